@@ -1,0 +1,12 @@
+// The whole C++ API.
+#pragma once
+
+#include "restride/buffer.h"
+#include "restride/eager.h"
+#include "restride/error.h"
+#include "restride/executor.h"
+#include "restride/ops.h"
+#include "restride/plan.h"
+#include "restride/simd.h"
+#include "restride/tensor.h"
+#include "restride/value.h"
