@@ -1,0 +1,16 @@
+#pragma once
+
+#include "support/twin.h"
+
+namespace restride::test {
+
+struct RandomChain {
+  Twins results;
+  std::vector<Storage> outputs;
+};
+
+/// A graph of up to `max_operations` of any kind, with several inputs and results. Inputs have at most
+/// `max_bytes`, and other values a few times that.
+RandomChain random_chain(uint64_t seed, int64_t max_bytes, int max_operations);
+
+}  // namespace restride::test
