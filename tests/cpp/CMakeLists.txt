@@ -2,26 +2,43 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 add_library(restride_test_support OBJECT
-  reference/layout.cpp
-  reference/numbers.cpp
-  reference/ops.cpp
-  support/check.cpp
-  support/crash_note.cpp
-  support/memory.cpp
-  support/random_chain.cpp
-  support/random_tensor.cpp
-  support/text.cpp
-  support/twin.cpp
+  reference/layout.cc
+  reference/numbers.cc
+  reference/ops.cc
+  support/allocations.cc
+  support/check.cc
+  support/crash_note.cc
+  support/memory.cc
+  support/random_chain.cc
+  support/random_tensor.cc
+  support/text.cc
+  support/twin.cc
 )
 target_include_directories(restride_test_support PUBLIC .)
 target_link_libraries(restride_test_support PUBLIC restride::restride GTest::gtest)
 restride_enable_warnings(restride_test_support)
 
 add_executable(restride_tests
-  main.cpp
-  random_chain_test.cpp
+  buffer_test.cc
+  cast_test.cc
+  conformance_test.cc
+  descriptor_test.cc
+  eager_test.cc
+  huge_test.cc
+  kernel_test.cc
+  known_faults_test.cc
+  main.cc
+  operation_errors_test.cc
+  overlap_test.cc
+  plan_test.cc
+  random_chain_test.cc
+  scalar_test.cc
+  streaming_test.cc
+  threads_test.cc
 )
-target_link_libraries(restride_tests PRIVATE restride_test_support)
+target_link_libraries(restride_tests PRIVATE restride_test_support GTest::gmock)
+# For support/allocations.cc.
+target_link_options(restride_tests PRIVATE LINKER:--wrap=malloc,--wrap=aligned_alloc,--wrap=posix_memalign,--wrap=mmap)
 restride_enable_warnings(restride_tests)
 
 # The time of a test goes into the reference and the library, so its own body need not be optimised.

@@ -1,0 +1,95 @@
+#include "restride/restride.h"
+#include "support/errors.h"
+
+namespace restride {
+namespace {
+
+using Numbers = std::vector<int32_t>;
+
+const Numbers kSix = {0, 1, 2, 3, 4, 5};
+
+Numbers evaluate(const Value& value) {
+  Numbers result(value.size());
+  copy(value, View(result.data(), value.shape()));
+  return result;
+}
+
+TEST(Eager, OverloadsThatTakeAllAxes) {
+  const ConstView x(kSix.data(), {2, 1, 3});
+  EXPECT_EQ(evaluate(flip(x)), (Numbers{5, 4, 3, 2, 1, 0}));
+  EXPECT_EQ(evaluate(transpose(x)), (Numbers{0, 3, 1, 4, 2, 5}));
+  EXPECT_EQ(evaluate(roll(x, 1)), (Numbers{5, 0, 1, 2, 3, 4}));
+  EXPECT_EQ(squeeze(x).shape(), (Dims{2, 3}));
+}
+
+TEST(Eager, FillsExistingMemory) {
+  Numbers y(6);
+  const View out(y.data(), {2, 3});
+  fill(out, 7);
+  EXPECT_EQ(y, Numbers(6, 7));
+  fill(out, ConstView(kSix.data(), {3}));
+  EXPECT_EQ(y, (Numbers{0, 1, 2, 0, 1, 2}));
+  fill(out, ConstView(&kSix[4], {2}), 0);
+  EXPECT_EQ(y, (Numbers{4, 4, 4, 5, 5, 5}));
+  fill(View(y.data(), TensorDesc::strided(i32, {3}, {8})), -1);
+  EXPECT_EQ(y, (Numbers{-1, 4, -1, 5, -1, 5}));
+}
+
+TEST(Eager, ChecksEveryOutputBeforeWritingAny) {
+  const ConstView x(kSix.data(), {2, 3});
+  Numbers good(6, -1), bad(6, -1);
+  const View out(good.data(), {2, 3});
+  EXPECT_REFUSED(copy({x, x}, {out, View(bad.data(), {3, 2})}), ErrorKind::value, "(3, 2)", "(2, 3)");
+  EXPECT_REFUSED(copy({x, x}, {out, View(bad.data(), TensorDesc(f32, {2, 3}))}), ErrorKind::type, "float32",
+                 "int32");
+  EXPECT_THROW(copy({x, x}, {out}), Error);
+  EXPECT_THROW(copy({x, x}, {out, View(nullptr, out.desc)}), Error);
+  EXPECT_THROW(copy({x, Value(x.desc)}, {out, View(bad.data(), {2, 3})}), Error);
+  EXPECT_REFUSED(fill(out, 1e10), ErrorKind::overflow, "fill", "int32");
+  EXPECT_EQ(good, Numbers(6, -1));
+}
+
+TEST(PlanCache, ReusesAPlanForNewAddresses) {
+  clear_plan_cache();
+  const PlanCacheStats before = plan_cache_stats();
+  EXPECT_EQ(before.plans, 0);
+  EXPECT_EQ(before.bytes, 0);
+  EXPECT_EQ(evaluate(flip(ConstView(&kSix[0], {3}))), (Numbers{2, 1, 0}));
+  EXPECT_EQ(evaluate(flip(ConstView(&kSix[3], {3}))), (Numbers{5, 4, 3}));
+  const PlanCacheStats after = plan_cache_stats();
+  EXPECT_EQ(after.plans, 1);
+  EXPECT_GT(after.bytes, 0);
+  EXPECT_EQ(after.misses - before.misses, 1);
+  EXPECT_EQ(after.hits - before.hits, 1);
+}
+
+TEST(PlanCache, TellsSimilarChainsApart) {
+  const ConstView a(kSix.data(), {2});
+  const ConstView b(&kSix[2], {2});
+  EXPECT_EQ(evaluate(flip(a)), (Numbers{1, 0}));
+  EXPECT_EQ(evaluate(flip(ConstView(kSix.data(), {3}))), (Numbers{2, 1, 0}));
+  EXPECT_EQ(evaluate(flip(ConstView(kSix.data(), TensorDesc::strided(i32, {2}, {12})))), (Numbers{3, 0}));
+
+  EXPECT_EQ(evaluate(pad(a, {{1, 0}}, 8)), (Numbers{8, 0, 1}));
+  EXPECT_EQ(evaluate(pad(a, {{1, 0}}, 9)), (Numbers{9, 0, 1}));
+  EXPECT_EQ(evaluate(pad(a, {{0, 1}}, 9)), (Numbers{0, 1, 9}));
+
+  const Value shared = a;
+  EXPECT_EQ(evaluate(concatenate({shared, shared})), (Numbers{0, 1, 0, 1}));
+  EXPECT_EQ(evaluate(concatenate({shared, b})), (Numbers{0, 1, 2, 3}));
+}
+
+TEST(PlanCache, KeepsOnlyTheMostRecentlyUsedPlans) {
+  const ConstView x(kSix.data(), {6});
+  clear_plan_cache();
+  const int64_t misses = plan_cache_stats().misses;
+  for (int32_t value = 0; value < 1500; ++value) {
+    evaluate(flip(x));
+    ASSERT_EQ(evaluate(pad(x, {{1, 0}}, value))[0], value);
+  }
+  EXPECT_LE(plan_cache_stats().plans, 1024);
+  EXPECT_EQ(plan_cache_stats().misses - misses, 1 + 1500);
+}
+
+}  // namespace
+}  // namespace restride
