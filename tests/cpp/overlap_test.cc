@@ -21,7 +21,7 @@ View every(int64_t step, int32_t* first, int64_t count) {
 TEST(Overlap, HalvesSwapInPlaceAtAnySize) {
   for (const int64_t size : {4, 1000, 3'000'000}) {
     Numbers b = count_to(size), expected = b;
-    std::ranges::rotate(expected, expected.begin() + size / 2);
+    std::rotate(expected.begin(), expected.begin() + size / 2, expected.end());
     const View all(b.data(), {size});
     const std::vector<Value> halves = split(all, 2);
     copy(concatenate({halves[1], halves[0]}), all);

@@ -276,7 +276,7 @@ class Generator {
     shape.erase(shape.begin(), shape.end() - 4);
     if (x->array.rank() > 4)
       shape[0] = reference::product({x->array.shape.begin(), x->array.shape.end() - 3});
-    const Twin image = x->array.rank() == 4 ? x : reshape(x, shape);
+    Twin image = x->array.rank() == 4 ? x : reshape(x, shape);
     const DepthOrder order = random_.pick({DepthOrder::dcr, DepthOrder::crd});
     const int64_t block = random_.between(2, 4);
     if (shape[1] >= block * block && random_.one_in(2)) {
