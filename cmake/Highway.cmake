@@ -1,5 +1,55 @@
 # Provides hwy::hwy: an installed package first, else a pinned download.
-find_package(hwy 1.0.3 CONFIG QUIET)
-if(NOT hwy_FOUND)
-  message(FATAL_ERROR "restride needs Highway")
+if(TARGET hwy::hwy)
+  return()
 endif()
+find_package(hwy 1.0.3 CONFIG QUIET)
+if(hwy_FOUND)
+  message(STATUS "Highway ${hwy_VERSION}: ${hwy_DIR}")
+  return()
+endif()
+
+set(RESTRIDE_HIGHWAY_URL "https://github.com/google/highway/archive/refs/tags/1.2.0.tar.gz"
+    CACHE STRING "Where to get Highway 1.2.0 if none is installed: set it to use a mirror or a file:// URL")
+
+function(restride_download_highway)
+  set(archive "${CMAKE_CURRENT_BINARY_DIR}/highway-1.2.0.tar.gz")
+  # FetchContent would stop at a failed download with an error of its own, so it only unpacks.
+  if(NOT EXISTS "${archive}")
+    message(STATUS "Highway is not installed; downloading ${RESTRIDE_HIGHWAY_URL}")
+    file(DOWNLOAD "${RESTRIDE_HIGHWAY_URL}" "${archive}.part" STATUS status TLS_VERIFY ON TIMEOUT 120)
+    list(POP_FRONT status code)
+    if(NOT code EQUAL 0)
+      message(FATAL_ERROR
+        "restride needs Highway 1.0.3 or later. None is installed, and the download failed: ${status}\n"
+        "Install it and build again:\n"
+        "  Debian, Ubuntu  sudo apt-get install libhwy-dev\n"
+        "  Fedora          sudo dnf install highway-devel\n"
+        "  conda           conda install -c conda-forge libhwy\n")
+    endif()
+    file(SHA256 "${archive}.part" hash)
+    if(NOT hash STREQUAL "7e0be78b8318e8bdbf6fa545d2ecb4c90f947df03f7aadc42c1967f019e63343")
+      message(FATAL_ERROR "${RESTRIDE_HIGHWAY_URL} is not Highway 1.2.0: its SHA-256 is ${hash}")
+    endif()
+    file(RENAME "${archive}.part" "${archive}")
+  endif()
+
+  if(POLICY CMP0135)
+    cmake_policy(SET CMP0135 NEW)
+  endif()
+  include(FetchContent)
+  # The folder named here has no CMakeLists.txt, which leaves adding the project to the lines below.
+  FetchContent_Declare(highway URL "${archive}" SOURCE_SUBDIR hwy)
+  FetchContent_MakeAvailable(highway)
+
+  foreach(part CONTRIB EXAMPLES INSTALL TESTS)
+    set(HWY_ENABLE_${part} OFF CACHE BOOL "")
+  endforeach()
+  set(HWY_FORCE_STATIC_LIBS ON CACHE BOOL "")
+  add_subdirectory("${highway_SOURCE_DIR}" "${highway_BINARY_DIR}" EXCLUDE_FROM_ALL)
+  target_include_directories(hwy SYSTEM INTERFACE "$<BUILD_INTERFACE:${highway_SOURCE_DIR}>")
+  if(NOT TARGET hwy::hwy)
+    add_library(hwy::hwy ALIAS hwy)
+  endif()
+endfunction()
+
+restride_download_highway()
