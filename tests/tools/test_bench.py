@@ -1,0 +1,50 @@
+import functools
+
+import contenders
+import limit
+import numpy as np
+import pytest
+import race
+from measure import is_exact, numpy_outputs, random_inputs, select
+from workloads import WORKLOADS
+
+import restride as rs
+
+(TINY_PAD,) = select(WORKLOADS, "tiny_pad")
+
+
+@pytest.mark.parametrize("work", WORKLOADS, ids=lambda work: work.name)
+def test_each_workload_is_exact_and_one_pass(work):
+    inputs = random_inputs(work)
+    plan = rs.plan(functools.partial(work.fn, np), *inputs)
+    assert plan.passes == 1
+    assert is_exact(plan(*inputs), numpy_outputs(work, inputs))
+
+
+def test_the_check_sees_bits_types_and_strides():
+    x = np.zeros((2, 2), np.float32)
+    assert is_exact(x.copy(), [x])
+    for wrong in (-x, x.view(np.int32), x.T, x.ravel(), [x, x]):
+        assert not is_exact(wrong, [x])
+
+
+def test_the_race_times_only_right_results():
+    def remembering(work, inputs):
+        outputs = numpy_outputs(work, inputs)
+        return lambda: outputs
+
+    field = {
+        "numpy": contenders.numpy,
+        "wrong": lambda work, inputs: lambda: inputs,
+        "broken": lambda work, inputs: 1 / 0,
+        "restride": remembering,
+    }
+    row = race.race(TINY_PAD, field, budget=0, rounds=1)
+    assert row.times.keys() == {"numpy"}
+    assert row.failures.keys() == {"wrong", "broken", "restride"}
+
+
+def test_the_limit_counts_only_the_lines_that_are_read():
+    (work,) = select(WORKLOADS, "slice_step_2")  # every other row, and rows are whole lines
+    inputs = random_inputs(work)
+    assert limit.lines_read(work, inputs) == inputs[0].nbytes // 64 // 2
