@@ -10,7 +10,24 @@
 namespace restride {
 
 /// The types whose values the library understands. Anything else moves as `opaque` bytes.
-enum class TypeCode : uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64, c64, c128, opaque };
+enum class TypeCode : uint8_t {
+  boolean,
+  i8,
+  i16,
+  i32,
+  i64,
+  u8,
+  u16,
+  u32,
+  u64,
+  f16,
+  bf16,
+  f32,
+  f64,
+  c64,
+  c128,
+  opaque
+};
 
 /// An element type.
 class RESTRIDE_API DType {

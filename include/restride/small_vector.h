@@ -20,7 +20,7 @@ class SmallVector {
   using iterator = T*;
   using const_iterator = const T*;
 
-  SmallVector() {}  // NOLINT(modernize-use-equals-default): `= default` would zero the storage on `{}`
+  SmallVector() {}  // `= default` would zero the storage on `{}`
   explicit SmallVector(size_t count, T value = T()) { resize(count, value); }
   explicit SmallVector(std::span<const T> items) { append(items); }
   SmallVector(std::initializer_list<T> items) { append({items.begin(), items.size()}); }
@@ -91,7 +91,7 @@ class SmallVector {
 
  private:
   T* storage() { return reinterpret_cast<T*>(storage_); }
-  bool is_inline() const { return capacity_ == N; }
+  bool is_inline() const { return static_cast<const void*>(data_) == storage_; }
 
   void assign(const SmallVector& other) {
     if (other.is_inline()) {  // a copy of fixed size needs no call and no loop

@@ -1,0 +1,11 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS tensor/*.cc ops/*.cc fuse/*.cc cpu/*.cc runtime/*.cc)
+add_library(restride ${sources})
+add_library(restride::restride ALIAS restride)
+
+find_package(Threads REQUIRED)
+target_compile_features(restride PUBLIC cxx_std_20)
+target_include_directories(restride PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_link_libraries(restride PRIVATE hwy::hwy Threads::Threads)
+# The library's calls to its own functions may be inlined.
+target_compile_options(restride PRIVATE -fno-semantic-interposition)
+restride_enable_warnings(restride)

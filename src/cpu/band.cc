@@ -1,0 +1,126 @@
+#include "cpu/band.h"
+
+namespace restride::cpu {
+namespace {
+
+BandLoop scaled(BandLoop loop, int64_t factor) {
+  loop.dst *= factor;
+  for (int64_t& stride : loop.src) stride *= factor;
+  return loop;
+}
+
+bool continues(const BandLoop& outer, const BandLoop& inner) {
+  if (outer.dst != inner.extent * inner.dst) return false;
+  return std::ranges::equal(outer.src, inner.src,
+                            [&](int64_t a, int64_t b) { return a == inner.extent * b; });
+}
+
+}  // namespace
+
+int64_t Band::steps() const {
+  int64_t count = 1;
+  for (const BandLoop& loop : loops) count *= loop.extent;
+  return count;
+}
+
+std::optional<int64_t> Band::common_src(const BandLoop& loop) const {
+  std::optional<int64_t> common;
+  for (size_t stream = 0; stream < streams.size(); ++stream) {
+    if (streams[stream].is_constant()) continue;
+    if (common && *common != loop.src[stream]) return std::nullopt;
+    common = loop.src[stream];
+  }
+  return common;
+}
+
+std::pair<int64_t, int64_t> Band::travel(int stream) const {
+  int64_t lowest = streams[stream].offset;
+  int64_t highest = lowest;
+  for (const BandLoop& loop : loops)
+    (loop.src[stream] < 0 ? lowest : highest) += (loop.extent - 1) * loop.src[stream];
+  return {lowest, highest};
+}
+
+void Band::append(Segment segment) {
+  row_bytes += segment.length;
+  if (!segments.empty() && segments.back().stream == segment.stream) {
+    Segment& last = segments.back();
+    if (streams[segment.stream].is_constant() ? last.length + segment.length <= kPatternBytes
+                                              : last.offset + last.length == segment.offset) {
+      last.length += segment.length;
+      return;
+    }
+  }
+  segments.push_back(segment);
+}
+
+void Band::simplify_loops() {
+  std::erase_if(loops, [](const BandLoop& loop) { return loop.extent == 1; });
+  for (size_t i = loops.size(); i-- > 1;) {
+    if (!continues(loops[i - 1], loops[i])) continue;
+    loops[i].extent *= loops[i - 1].extent;
+    loops.erase(loops.begin() + static_cast<ptrdiff_t>(i - 1));
+  }
+}
+
+void Band::skip(const BandLoop& loop, int64_t count) {
+  dst += count * loop.dst;
+  for (size_t stream = 0; stream < streams.size(); ++stream)
+    streams[stream].offset += count * loop.src[stream];
+}
+
+void Band::split_loop(size_t loop, int64_t factor, std::vector<Band>& leftovers) {
+  BandLoop inner = loops[loop];
+  if (inner.extent < 2 * factor) factor = inner.extent;
+  int64_t parts = inner.extent / factor;
+  if (inner.extent % factor != 0) {
+    --parts;
+    Band& leftover = leftovers.emplace_back(*this);
+    leftover.skip(inner, parts * factor);
+    leftover.loops[loop].extent -= parts * factor;
+  }
+  loops[loop] = scaled(inner, factor);
+  loops[loop].extent = parts;
+  inner.extent = factor;
+  loops.insert(loops.begin() + static_cast<ptrdiff_t>(loop + 1), std::move(inner));
+}
+
+BandLoop Band::take_inner_part(size_t loop, int64_t factor, std::vector<Band>& leftovers) {
+  split_loop(loop, factor, leftovers);
+  const auto outer = loops.begin() + static_cast<ptrdiff_t>(loop);
+  BandLoop inner = std::move(outer[1]);
+  loops.erase(outer->extent == 1 ? outer : outer + 1, outer + 2);
+  return inner;
+}
+
+void Band::lengthen_rows(int64_t factor, std::vector<Band>& leftovers) {
+  const BandLoop part = take_inner_part(loops.size() - 1, factor, leftovers);
+  if (segments.size() == 1 && (streams[0].is_constant() || part.src[0] == row_bytes)) {
+    segments[0].length = row_bytes *= part.extent;
+    return;
+  }
+  const Segments period = segments;
+  segments.reserve(period.size() * part.extent);
+  for (int64_t i = 1; i < part.extent; ++i) {
+    for (const Segment& segment : period)
+      append({segment.offset + i * part.src[segment.stream], segment.length, segment.stream});
+  }
+}
+
+void Band::multiply_rows(size_t loop, int64_t factor, std::vector<Band>& leftovers) {
+  const BandLoop part = take_inner_part(loop, factor, leftovers);
+  const int64_t src = common_src(part).value_or(0);
+  const size_t period = rows.size();
+  rows.reserve(period * part.extent);
+  for (int64_t i = 1; i < part.extent; ++i) {
+    for (size_t row = 0; row < period; ++row)
+      rows.push_back({rows[row].dst + i * part.dst, rows[row].src + i * src});
+  }
+}
+
+void Band::reverse_loop(size_t loop) {
+  skip(loops[loop], loops[loop].extent - 1);
+  loops[loop] = scaled(loops[loop], -1);
+}
+
+}  // namespace restride::cpu

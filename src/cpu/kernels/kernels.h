@@ -1,0 +1,111 @@
+// What the vector kernels offer, as plain data. Highway and its templates end here.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "cpu/kernels/cursor.h"
+#include "restride/dtype.h"
+#include "restride/small_vector.h"
+
+namespace restride::cpu {
+
+inline constexpr int64_t kLine = 64;
+/// The narrowest vector, and the unit within which all of them can shuffle.
+inline constexpr int64_t kLane = 16;
+
+/// Bytes that are adjacent in one source stream.
+struct Segment {
+  int64_t offset;
+  int64_t length;
+  int stream;
+};
+using Segments = SmallVector<Segment, 8>;
+
+/// Room for a vector of any width.
+struct alignas(kLine) VectorBytes {
+  uint8_t bytes[kLine];
+};
+
+/// One vector load of a shuffle, and the bytes that it gives to a column.
+struct Window {
+  VectorBytes index;  // in the form that the permuter's instruction takes
+  uint64_t mask;
+  int64_t offset;
+  int stream;
+  int readable;  // less than a vector only where the whole source is
+};
+
+/// One vector store of a shuffle.
+struct Column {
+  VectorBytes background;  // the constants; zero elsewhere
+  int64_t dst;
+  int window_count;
+};
+
+/// What a kernel does at each step of its cursor. Each family reads its own part.
+struct Tables {
+  // Runs: the segments, one after another. Tiles: one segment for each element of a row.
+  Segments segments;
+  // Tiles: where row i goes, whose elements lie i elements further along in each stream.
+  SmallVector<int64_t, 4> rows;
+  // Shuffles: the windows of each column in turn.
+  std::vector<Column> columns;
+  std::vector<Window> windows;
+};
+
+using Kernel = void (*)(const Tables&, Cursor&);
+
+/// A tile's rows have at most this many elements, and it has at most this many rows.
+inline constexpr int kMaxTileSide = 256;
+
+/// A byte-permute instruction and the shuffle kernels built on it.
+struct Permuter {
+  static constexpr int kMaxUnrolled = 4;
+
+  int width;    // of a vector, in bytes
+  int granule;  // the bytes that move together
+  /// Rewrites a window's byte indices and byte mask for the instruction.
+  void (*encode)(Window&);
+  /// Tables in registers, by [columns - 1][windows - 1]. Every column lists the same windows.
+  Kernel shared[kMaxUnrolled][kMaxUnrolled];
+  /// Tables in memory, by [several streams][windows in every column]. Entry 0 takes any table.
+  Kernel listed[2][kMaxUnrolled + 1];
+};
+
+using Convert = void (*)(std::byte* dst, const std::byte* src, int64_t elements);
+
+/// Sends consecutive writes past the cache, in whole lines. The start of an unfinished line waits here.
+struct LineWriter {
+  VectorBytes line;
+  std::byte* next;
+  int64_t waiting;
+};
+
+struct Kernels {
+  std::string_view name;
+  int vector_width;
+
+  /// For one segment of the given length, and for a list of any.
+  Kernel (*run)(int64_t length);
+  Kernel run_list;
+
+  /// Null if there is none for such a tile.
+  Kernel (*tile)(int64_t element_size, int64_t row_elements, int64_t rows);
+
+  SmallVector<Permuter, 2> permuters;  // widest first
+
+  /// Null for a pair that `can_cast` refuses.
+  Convert (*convert)(TypeCode from, TypeCode to);
+
+  void (*stream)(LineWriter&, std::byte* dst, const std::byte* src, int64_t bytes);
+  /// Writes what is waiting, and orders all streamed stores before later ones.
+  void (*finish_streams)(LineWriter* writers, size_t count);
+};
+
+/// The kernels of each instruction set that this machine has, best first.
+const std::vector<Kernels>& available_kernels();
+
+}  // namespace restride::cpu

@@ -1,0 +1,144 @@
+// Byte vectors, and the few instructions that Highway 1.0.3 has no name for. Included once for each target.
+#if defined(RESTRIDE_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef RESTRIDE_VECTORS_INL_H
+#undef RESTRIDE_VECTORS_INL_H
+#else
+#define RESTRIDE_VECTORS_INL_H
+#endif
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#include <cstring>
+
+#include "cpu/kernels/kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace restride::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+inline constexpr int kWidth = HWY_MAX_BYTES;
+
+template <int kBytes>
+using Bytes = hn::FixedTag<uint8_t, kBytes>;
+template <int kBytes>
+using Vector = hn::Vec<Bytes<kBytes>>;
+
+template <int kBytes>
+HWY_INLINE Vector<kBytes> load(const void* at) {
+  return hn::LoadU(Bytes<kBytes>(), static_cast<const uint8_t*>(at));
+}
+
+template <int kBytes>
+HWY_INLINE void store(void* at, Vector<kBytes> value) {
+  hn::StoreU(value, Bytes<kBytes>(), static_cast<uint8_t*>(at));
+}
+
+template <int kBytes>
+HWY_INLINE void copy_exactly(std::byte* dst, const std::byte* src) {
+  if constexpr (kBytes < kLane) {
+    std::memcpy(dst, src, kBytes);
+  } else {
+    store<kBytes>(dst, load<kBytes>(src));
+  }
+}
+
+/// For kBytes <= length <= 2 * kBytes: two moves that may overlap.
+template <int kBytes>
+HWY_INLINE void copy_ends(std::byte* dst, const std::byte* src, int64_t length) {
+  copy_exactly<kBytes>(dst, src);
+  copy_exactly<kBytes>(dst + length - kBytes, src + length - kBytes);
+}
+
+/// For 1 <= length <= 2 * kBytes.
+template <int kBytes>
+HWY_INLINE void copy_short(std::byte* dst, const std::byte* src, int64_t length) {
+  if constexpr (kBytes == 1) {
+    copy_ends<1>(dst, src, length);
+  } else if (length >= kBytes) {
+    copy_ends<kBytes>(dst, src, length);
+  } else {
+    copy_short<kBytes / 2>(dst, src, length);
+  }
+}
+
+/// Touches only the first `count` bytes, 1 or more. The other lanes are unspecified.
+template <int kBytes>
+HWY_INLINE Vector<kBytes> load_first(const std::byte* at, int count) {
+#if HWY_MEM_OPS_MIGHT_FAULT
+  alignas(kBytes) std::byte padded[kBytes] = {};
+  copy_short<kBytes / 2>(padded, at, count);
+  return load<kBytes>(padded);
+#else
+  return hn::MaskedLoad(hn::FirstN(Bytes<kBytes>(), count), Bytes<kBytes>(),
+                        reinterpret_cast<const uint8_t*>(at));
+#endif
+}
+
+// A permute policy merges into `column` the granules of `window` that `index` and `mask` select.
+
+/// Any bytes of a 16-byte vector. An index with its top bit set gives zero.
+struct LanePermute {
+  static constexpr int kBytes = kLane, kGranule = 1;
+  static constexpr uint8_t kUnselected = 0x80;
+  static HWY_INLINE Vector<16> merge(Vector<16> column, Vector<16> window, Vector<16> index,
+                                     uint64_t /*mask*/) {
+    return hn::Or(column, hn::TableLookupBytesOr0(window, index));
+  }
+};
+
+#if HWY_TARGET == HWY_AVX3_DL
+struct WidePermute {
+  static constexpr int kBytes = 64, kGranule = 1;
+  static constexpr uint8_t kUnselected = 0;
+  static HWY_INLINE Vector<64> merge(Vector<64> column, Vector<64> window, Vector<64> index, uint64_t mask) {
+    return {_mm512_mask_permutexvar_epi8(column.raw, mask, index.raw, window.raw)};
+  }
+};
+#elif HWY_TARGET == HWY_AVX3
+struct WidePermute {
+  static constexpr int kBytes = 64, kGranule = 2;
+  static constexpr uint8_t kUnselected = 0;
+  static HWY_INLINE Vector<64> merge(Vector<64> column, Vector<64> window, Vector<64> index, uint64_t mask) {
+    return {_mm512_mask_permutexvar_epi16(column.raw, static_cast<__mmask32>(mask), index.raw, window.raw)};
+  }
+};
+#elif HWY_TARGET == HWY_AVX2
+/// The permute ignores the top bit of an index, so that bit can steer the blend.
+struct WidePermute {
+  static constexpr int kBytes = 32, kGranule = 4;
+  static constexpr uint8_t kUnselected = 0x80;
+  static HWY_INLINE Vector<32> merge(Vector<32> column, Vector<32> window, Vector<32> index,
+                                     uint64_t /*mask*/) {
+    return {_mm256_blendv_epi8(_mm256_permutevar8x32_epi32(window.raw, index.raw), column.raw, index.raw)};
+  }
+};
+#endif
+
+/// Transposes a square of 16-byte lanes, held one row in each vector.
+template <int kBytes>
+HWY_INLINE void transpose_lanes(Vector<kBytes>* rows) {
+  if constexpr (kBytes == 32) {
+    const Vector<kBytes> first = hn::ConcatLowerLower(Bytes<kBytes>(), rows[1], rows[0]);
+    rows[1] = hn::ConcatUpperUpper(Bytes<kBytes>(), rows[1], rows[0]);
+    rows[0] = first;
+  }
+#if HWY_MAX_BYTES == 64
+  if constexpr (kBytes == 64) {
+    constexpr int kEven = 0x88, kOdd = 0xdd;
+    for (int round = 0; round < 2; ++round) {
+      const __m512i a = rows[0].raw, b = rows[1].raw, c = rows[2].raw, d = rows[3].raw;
+      rows[0].raw = _mm512_shuffle_i64x2(a, b, kEven);
+      rows[1].raw = _mm512_shuffle_i64x2(c, d, kEven);
+      rows[2].raw = _mm512_shuffle_i64x2(a, b, kOdd);
+      rows[3].raw = _mm512_shuffle_i64x2(c, d, kOdd);
+    }
+  }
+#endif
+}
+
+}  // namespace restride::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

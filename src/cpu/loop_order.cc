@@ -1,0 +1,38 @@
+#include "cpu/loop_order.h"
+#include "cpu/knob.h"
+
+namespace restride::cpu {
+namespace {
+
+int64_t source_distance(const Band& band, const BandLoop& loop) {
+  int64_t furthest = 0;
+  for (size_t stream = 0; stream < band.streams.size(); ++stream)
+    furthest = std::max(furthest, std::abs(loop.src[stream]));
+  return furthest;
+}
+
+}  // namespace
+
+void order_loops(Band& band, Family family, std::vector<Band>& leftovers) {
+  if (band.loops.size() < 2) return;
+  size_t nearest = band.loops.size() - 1;
+  for (size_t i = nearest; i-- > 0;) {
+    if (source_distance(band, band.loops[i]) < source_distance(band, band.loops[nearest])) nearest = i;
+  }
+  const int64_t distance = source_distance(band, band.loops[nearest]);
+  if (nearest + 1 == band.loops.size() || distance > knob("D", 512)) return;
+
+  int64_t steps =
+      family == Family::tile ? knob("TS", 1) : std::max<int64_t>(knob("RS", 2048) / band.step_bytes(), 8);
+  size_t loop = band.loops.size() - 1;
+  for (; loop > nearest && band.loops[loop].extent < 2 * steps; --loop)
+    steps = std::max<int64_t>(steps / band.loops[loop].extent, 1);
+  if (loop == nearest) return;
+  if (steps > 1) band.split_loop(loop, steps, leftovers);
+  const auto first = band.loops.begin();
+  std::rotate(first + static_cast<ptrdiff_t>(nearest), first + static_cast<ptrdiff_t>(nearest + 1),
+              first + static_cast<ptrdiff_t>(loop + 1));
+  band.simplify_loops();
+}
+
+}  // namespace restride::cpu

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cpu/move.h"
+
+namespace restride::cpu {
+
+/// Bands start out in output order. Where that would come back to a source line or page only after it has
+/// left the cache, this blocks the inner loops and moves the loop that reads on further in.
+void order_loops(Band& band, Family family, std::vector<Band>& leftovers);
+
+}  // namespace restride::cpu

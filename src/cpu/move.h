@@ -1,0 +1,62 @@
+#pragma once
+
+#include "cpu/band.h"
+
+namespace restride::cpu {
+
+enum class Family : uint8_t { runs, shuffle, tile };
+
+/// A kernel for a band, with its tables. These place row i at `i * kRowTag`, until a `Move` knows whether
+/// the rows go to the output or to scratch.
+struct Recipe {
+  static constexpr int64_t kRowTag = int64_t{1} << 32;
+
+  Family family;
+  Kernel kernel;
+  Tables tables;
+};
+
+/// The addresses of one run, by `fuse::Space` and index.
+struct Memory {
+  const void* const* places[5];
+
+  const std::byte* operator[](fuse::Place place) const {
+    return static_cast<const std::byte*>(places[static_cast<int>(place.space)][place.index]);
+  }
+};
+
+/// A band that is ready to run. Its kernel writes to the output, or, if the data is then cast or streamed
+/// past the cache, to a scratch tile that stays in L1.
+class Move {
+ public:
+  Move(Band band, Recipe recipe, const Kernels& kernels, bool may_stream);
+
+  /// Runs a range of the band's steps, counted through all of its loops.
+  void run(const Memory& memory, int64_t begin, int64_t end) const;
+
+  const Band& band() const { return band_; }
+  Family family() const { return recipe_.family; }
+  int64_t steps() const { return steps_; }
+  int64_t bytes() const { return steps_ * band_.step_bytes(); }
+  bool streams() const { return streams_; }
+  size_t table_bytes() const;
+
+ private:
+  struct Stage;
+
+  void prepare_cursor();
+  void place_rows();
+  void run_staged(Cursor& cursor) const;
+  void emit(Stage& stage, size_t row, std::byte* dst, const std::byte* src, int64_t bytes) const;
+
+  Band band_;
+  Recipe recipe_;
+  const Kernels* kernels_;
+  int64_t steps_;
+  SmallVector<int64_t, 12> outer_loops_;  // as `Cursor` reads them
+  SmallVector<Convert, 2> converts_;
+  int64_t staged_steps_ = 0;  // at a time; 0 if the kernel writes to the output
+  bool streams_ = false;
+};
+
+}  // namespace restride::cpu

@@ -1,0 +1,29 @@
+// The three kernel families, each as an attempt to reshape a band so that its kernel can run it.
+#pragma once
+
+#include <optional>
+
+#include "cpu/move.h"
+
+namespace restride::cpu {
+
+struct Choice {
+  Band band;
+  Recipe recipe;
+  /// What was cut off to make loops divide. These bands get a choice of their own.
+  std::vector<Band> leftovers;
+  /// Rough cycles for each byte, with the data in cache.
+  double cost = 0;
+};
+
+/// Applies where a loop steps from each element of a row to its neighbour in the source.
+std::optional<Choice> try_tile(const Band& band, const Kernels& kernels);
+
+/// Applies to any band with a vector's worth of adjacent output. Gives up on reaching `cost_to_beat`.
+std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, const fuse::Program& program,
+                                  double cost_to_beat);
+
+/// Picks the cheapest family.
+Choice choose_recipe(Band band, const Kernels& kernels, const fuse::Program& program);
+
+}  // namespace restride::cpu

@@ -1,0 +1,73 @@
+#include "cpu/related_moves.h"
+
+#include <numeric>
+
+namespace restride::cpu {
+namespace {
+
+// The span of one tensor that a move's steps start in.
+struct Footprint {
+  fuse::Place place;
+  int64_t begin;
+  int64_t end;
+  size_t move;
+};
+
+std::vector<Footprint> footprints(const std::vector<Move>& moves) {
+  std::vector<Footprint> all;
+  all.reserve(2 * moves.size());
+  for (size_t i = 0; i < moves.size(); ++i) {
+    const Band& band = moves[i].band();
+    Footprint written{band.target, band.dst, band.dst + 1, i};
+    for (const BandLoop& loop : band.loops)
+      (loop.dst < 0 ? written.begin : written.end) += (loop.extent - 1) * loop.dst;
+    all.push_back(written);
+    for (int stream = 0; stream < std::ssize(band.streams); ++stream) {
+      const auto [lowest, highest] = band.travel(stream);
+      if (highest != lowest) all.push_back({band.streams[stream].place, lowest, highest + 1, i});
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+std::vector<size_t> gather_related(std::vector<Move>& moves) {
+  if (moves.size() == 1) return {1};
+  std::vector<size_t> leaders(moves.size());
+  std::iota(leaders.begin(), leaders.end(), 0);
+  const auto leader = [&](size_t move) {
+    while (leaders[move] != move) move = leaders[move] = leaders[leaders[move]];
+    return move;
+  };
+
+  std::vector<Footprint> all = footprints(moves);
+  std::ranges::sort(all, {}, [](const Footprint& print) { return std::pair(print.place, print.begin); });
+  for (size_t i = 1; i < all.size(); ++i) {
+    const Footprint& earlier = all[i - 1];
+    if (all[i].place != earlier.place || all[i].begin >= earlier.end) continue;
+    all[i].end = std::max(all[i].end, earlier.end);
+    const size_t a = leader(earlier.move);
+    const size_t b = leader(all[i].move);
+    leaders[std::max(a, b)] = std::min(a, b);
+  }
+
+  std::vector<std::pair<size_t, size_t>> order;
+  order.reserve(moves.size());
+  for (size_t move = 0; move < moves.size(); ++move) order.emplace_back(leader(move), move);
+  if (!std::ranges::is_sorted(order)) {
+    std::ranges::sort(order);
+    std::vector<Move> gathered;
+    gathered.reserve(moves.size());
+    for (const auto& [group, move] : order) gathered.push_back(std::move(moves[move]));
+    moves = std::move(gathered);
+  }
+
+  std::vector<size_t> ends;
+  for (size_t i = 1; i <= order.size(); ++i) {
+    if (i == order.size() || order[i].first != order[i - 1].first) ends.push_back(i);
+  }
+  return ends;
+}
+
+}  // namespace restride::cpu

@@ -1,0 +1,154 @@
+#include "cpu/schedule.h"
+
+#include "cpu/form_bands.h"
+#include "cpu/knob.h"
+#include "cpu/loop_order.h"
+#include "cpu/machine.h"
+#include "cpu/recipes.h"
+#include "cpu/related_moves.h"
+#include "cpu/share_work.h"
+#include "tensor/shape.h"
+
+namespace restride::cpu {
+namespace {
+
+// A turn fits in L1, unless that would leave each move too little to repay its call.
+constexpr int64_t kTurnBytes = 16 << 10;
+constexpr int64_t kTurnBytesPerMove = 4 << 10;
+
+// value * numerator / denominator
+int64_t scale(int64_t value, int64_t numerator, int64_t denominator) {
+  if (numerator == denominator) return value;
+  int64_t narrow = 0;
+  if (!__builtin_mul_overflow(value, numerator, &narrow)) return narrow / denominator;
+  return static_cast<int64_t>(__extension__ static_cast<__int128>(value) * numerator / denominator);
+}
+
+// Writing past the cache saves reading the output first, but loses where the output could have stayed there.
+bool overflows_cache(const fuse::Program& program, const fuse::Pass& pass) {
+  double written = 0;
+  for (const fuse::Store& store : pass) {
+    for (const fuse::Piece& piece : store.pieces)
+      written += static_cast<double>(piece.size() * store.dtype.size());
+  }
+  double readable = 0;
+  for (const fuse::Source& source : program.sources) {
+    if (source.casts.empty()) readable += static_cast<double>(source.readable.size());
+  }
+  return written + std::min(written, readable) > static_cast<double>(knob("L3", last_level_cache_bytes()));
+}
+
+}  // namespace
+
+Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels& kernels) {
+  const bool may_stream = overflows_cache(program, pass);
+  std::vector<Band> bands;
+  for (fuse::Store& store : pass) {
+    piece_count_ += store.pieces.size();
+    form_bands(program, std::move(store), bands);
+  }
+
+  moves_.reserve(bands.size() + 1);
+  std::vector<Band> pending;
+  for (Band& formed : bands) {
+    pending.push_back(std::move(formed));
+    while (!pending.empty()) {
+      Choice choice = choose_recipe(std::move(pending.back()), kernels, program);
+      pending.pop_back();
+      std::ranges::move(choice.leftovers, std::back_inserter(pending));
+
+      std::vector<Band> unblocked;
+      order_loops(choice.band, choice.recipe.family, unblocked);
+      for (Band& band : unblocked) moves_.emplace_back(std::move(band), choice.recipe, kernels, may_stream);
+      moves_.emplace_back(std::move(choice.band), std::move(choice.recipe), kernels, may_stream);
+    }
+  }
+  for (const Move& move : moves_) bytes_ += move.bytes();
+  form_groups();
+}
+
+void Schedule::form_groups() {
+  if (bytes_ <= kTurnBytes) return;
+  size_t first = 0;
+  int64_t first_byte = 0;
+  for (const size_t end : gather_related(moves_)) {
+    Group group{first, end, first_byte, 0, 0};
+    for (size_t i = first; i < end; ++i) group.bytes += moves_[i].bytes();
+    const auto count = static_cast<int64_t>(end - first);
+    group.turns =
+        count == 1
+            ? moves_[first].steps()
+            : ceil_div(group.bytes, std::max(knob("T", kTurnBytes), count * knob("TM", kTurnBytesPerMove)));
+    groups_.push_back(group);
+    first = end;
+    first_byte += group.bytes;
+  }
+}
+
+void Schedule::run(const Memory& memory, Executor* executor) const {
+  if (groups_.empty()) {
+    for (const Move& move : moves_) move.run(memory, 0, move.steps());
+    return;
+  }
+  share_work(bytes_, executor, [&](int64_t begin, int64_t end) { run_range(memory, begin, end); });
+}
+
+void Schedule::run_range(const Memory& memory, int64_t begin, int64_t end) const {
+  const Group* group = std::ranges::upper_bound(groups_, begin, {}, &Group::first_byte) - 1;
+  for (; group != groups_.end() && group->first_byte < end; ++group) {
+    const auto turn_at = [&](int64_t byte) {
+      return scale(group->turns, std::clamp<int64_t>(byte - group->first_byte, 0, group->bytes),
+                   group->bytes);
+    };
+    const int64_t first_turn = turn_at(begin);
+    const int64_t end_turn = turn_at(end);
+    if (group->end_move - group->first_move == 1) {
+      moves_[group->first_move].run(memory, first_turn, end_turn);
+      continue;
+    }
+    for (int64_t turn = first_turn; turn < end_turn; ++turn) {
+      for (size_t i = group->first_move; i < group->end_move; ++i) {
+        const Move& move = moves_[i];
+        move.run(memory, scale(move.steps(), turn, group->turns),
+                 scale(move.steps(), turn + 1, group->turns));
+      }
+    }
+  }
+}
+
+size_t Schedule::table_bytes() const {
+  size_t bytes = groups_.size() * sizeof(Group);
+  for (const Move& move : moves_) bytes += move.table_bytes();
+  return bytes;
+}
+
+std::string Schedule::describe() const {
+  constexpr const char* kFamilies[] = {"runs", "shuffles", "tiles"};
+  int64_t by_family[std::size(kFamilies)] = {};
+  bool casts = false;
+  bool streams = false;
+  for (const Move& move : moves_) {
+    by_family[static_cast<int>(move.family())] += move.bytes();
+    casts = casts || !move.band().casts.empty();
+    streams = streams || move.streams();
+    if (knob("DEBUG", 0)) {
+      const Band& b = move.band();
+      fprintf(stderr, "   %s rows %zu x %ldB segs %zu streams %zu nt %d:", kFamilies[(int)move.family()],
+              b.rows.size(), b.row_bytes, b.segments.size(), b.streams.size(), move.streams());
+      for (auto& l : b.loops) fprintf(stderr, " (%ld %ld %ld)", l.extent, l.dst, l.src[0]);
+      fprintf(stderr, "\n");
+    }
+  }
+  std::string line = text(counted(piece_count_, "piece", "pieces"), ", ", counted(bytes_, "byte", "bytes"));
+  const char* separator = ": ";
+  for (size_t i = 0; i < std::size(kFamilies); ++i) {
+    if (by_family[i] == 0) continue;
+    const int64_t percent = (scale(by_family[i], 200, bytes_) + 1) / 2;
+    line += text(std::exchange(separator, ", "), percent == 0 ? "<1" : text(percent), "% ", kFamilies[i]);
+  }
+  if (casts) line += "; cast on the way";
+  if (streams) line += "; written past the cache";
+  return line;
+}
+
+}  // namespace restride::cpu

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+
+#include "cpu/kernels/kernels.h"
+#include "restride/executor.h"
+#include "tensor/shape.h"
+
+namespace restride::cpu {
+
+/// Calls `work(begin, end)` for ranges that cover [0, bytes), on as many threads as that much work repays.
+///
+/// Each thread starts on a share of its own, so that repeated calls find their data in the same core's cache,
+/// and then helps with the others, so that nobody waits for a thread that is late or slow.
+template <class Work>
+void share_work(int64_t bytes, Executor* executor, const Work& work) {
+  constexpr int64_t kLeastBytesPerThread = 96 << 10;
+  constexpr int64_t kLeastChunkBytes = 32 << 10;
+  constexpr int64_t kChunksPerShare = 16;
+  constexpr int64_t kMaxShares = 64;
+
+  int64_t threads = std::min(bytes / kLeastBytesPerThread, kMaxShares);
+  if (threads > 1) {
+    if (executor == nullptr) executor = &default_executor();
+    threads = std::min<int64_t>(threads, executor->concurrency());
+  }
+  if (threads <= 1) return work(0, bytes);
+
+  struct alignas(kLine) Share {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+  Share shares[kMaxShares];
+  const int64_t share_bytes = ceil_div(bytes, threads);
+  const int64_t chunk = std::max(ceil_div(share_bytes, kChunksPerShare), kLeastChunkBytes);
+  for (int64_t i = 0; i < threads; ++i) {
+    shares[i].next.store(i * share_bytes, std::memory_order_relaxed);
+    shares[i].end = std::min((i + 1) * share_bytes, bytes);
+  }
+
+  auto task = [&](int own) {
+    for (int64_t i = 0; i < threads; ++i) {
+      Share& share = shares[(own + i) % threads];
+      while (share.next.load(std::memory_order_relaxed) < share.end) {
+        const int64_t begin = share.next.fetch_add(chunk, std::memory_order_relaxed);
+        if (begin < share.end) work(begin, std::min(begin + chunk, share.end));
+      }
+    }
+  };
+  executor->run(
+      static_cast<int>(threads),
+      [](void* context, int index) { (*static_cast<decltype(task)*>(context))(index); }, &task);
+}
+
+}  // namespace restride::cpu

@@ -1,0 +1,83 @@
+#include "ops/node.h"
+
+#include "restride/ops.h"
+#include "tensor/shape.h"
+
+namespace restride {
+namespace {
+
+// Operands whose release is put off until the outermost destructor on this thread gets to them.
+thread_local std::vector<std::shared_ptr<const Node>>* deferred = nullptr;
+thread_local int destructor_depth = 0;
+constexpr int kMaxDestructorDepth = 64;
+
+}  // namespace
+
+Node::Node(NodeKind node_kind, const char* name, DType type, Ints extents)
+    : kind(node_kind),
+      operation(name),
+      dtype(type),
+      shape(extents),
+      size(checked_size(name, extents, type)) {}
+
+Node::~Node() {
+  if (!operand && joined.empty()) return;
+  if (destructor_depth == kMaxDestructorDepth) {
+    if (operand) deferred->push_back(std::move(operand));
+    for (auto& node : joined) deferred->push_back(std::move(node));
+    return;
+  }
+  std::vector<std::shared_ptr<const Node>> pending;
+  if (destructor_depth++ == 0) deferred = &pending;
+  operand.reset();
+  joined.clear();
+  while (!pending.empty()) {
+    const std::shared_ptr<const Node> last = std::move(pending.back());
+    pending.pop_back();
+  }
+  if (--destructor_depth == 0) deferred = nullptr;
+}
+
+InputNode::InputNode(TensorDesc description, const void* address, bool has_address)
+    : Node(NodeKind::input, "input", description.dtype(), description.shape()),
+      desc(std::move(description)),
+      data(address),
+      is_bound(has_address) {
+  layout = desc.layout();
+}
+
+Value::Value(TensorDesc desc) : node_(std::make_shared<InputNode>(std::move(desc), nullptr, false)) {}
+Value::Value(ConstView view) : node_(std::make_shared<InputNode>(std::move(view.desc), view.data, true)) {}
+Value::Value(View view) : node_(std::make_shared<InputNode>(std::move(view.desc), view.data, true)) {}
+
+DType Value::dtype() const { return node_->dtype; }
+const Dims& Value::shape() const { return node_->shape; }
+int64_t Value::size() const { return node_->size; }
+const Layout& Value::layout() const { return node_->layout; }
+
+std::shared_ptr<Node> derive(const Value& x, NodeKind kind, const char* operation, Ints shape) {
+  auto node = std::make_shared<Node>(kind, operation, x.dtype(), shape);
+  node->operand = x.node();
+  if (std::ssize(shape) == x.layout().rank()) node->layout = x.layout();
+  return node;
+}
+
+Value reshaped(const char* operation, const Value& x, Ints shape) {
+  if (std::ranges::equal(shape, x.shape())) return x;
+  return Value(derive(x, NodeKind::reshape, operation, shape));
+}
+
+Value transposed(const char* operation, const Value& x, Ints axes) {
+  if (std::ranges::is_sorted(axes)) return x;
+  Dims shape;
+  for (const int64_t axis : axes) shape.push_back(x.shape()[axis]);
+  auto node = derive(x, NodeKind::transpose, operation, shape);
+  node->params.append(axes);
+  return Value(std::move(node));
+}
+
+Value with_layout_of(const Value& x, const Value& result) {
+  return x.layout().rank() != 0 && x.rank() == result.rank() ? reorder(result, x.layout()) : result;
+}
+
+}  // namespace restride

@@ -1,0 +1,68 @@
+// What the operations record. All of them reduce to the few kinds of node here, so the compiler never
+// learns what a pad or a roll is.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "restride/value.h"
+
+namespace restride {
+
+enum class NodeKind : uint8_t {
+  input,
+  constant,   // `constants` holds the element
+  reshape,    // row-major order is kept
+  transpose,  // `params` holds the operand's axis for each of the node's
+  remap,      // `params` holds an index map for each axis that changes: see axis_map.h
+  concat,     // `params` holds the axis
+  cast,
+};
+
+struct Node {
+  /// Checks the shape. `name` is the operation that the user called, and must be a literal.
+  Node(NodeKind node_kind, const char* name, DType type, Ints extents);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
+  std::span<const std::shared_ptr<const Node>> operands() const {
+    if (operand) return {&operand, 1};
+    return joined;
+  }
+
+  NodeKind kind;
+  const char* operation;
+  DType dtype;
+  Layout layout;
+  Dims shape;
+  int64_t size;
+  std::shared_ptr<const Node> operand;
+  std::vector<std::shared_ptr<const Node>> joined;
+  std::string constants;
+  SmallVector<int64_t, 40> params;
+};
+
+struct InputNode : Node {
+  InputNode(TensorDesc description, const void* address, bool has_address);
+
+  TensorDesc desc;
+  const void* data;
+  bool is_bound;
+};
+
+inline const InputNode& as_input(const Node& node) { return static_cast<const InputNode&>(node); }
+
+/// A node on one operand, with its type and, at the same rank, its layout.
+std::shared_ptr<Node> derive(const Value& x, NodeKind kind, const char* operation, Ints shape);
+
+/// `reshape` and `transpose` for callers that have checked their own arguments.
+Value reshaped(const char* operation, const Value& x, Ints shape);
+Value transposed(const char* operation, const Value& x, Ints axes);
+
+/// For operations that pass through another rank: gives `result` the layout of `x` if their ranks agree.
+Value with_layout_of(const Value& x, const Value& result);
+
+}  // namespace restride

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "cpu/schedule.h"
+#include "ops/chain.h"
+#include "restride/plan.h"
+
+namespace restride {
+
+struct Plan::Impl {
+  /// Each run supplies the addresses of `parameters`. Other inputs keep those that they were made with.
+  Impl(const Chain& chain, Span<const Node*> parameters, Span<Value> values, Span<TensorDesc> output_descs);
+
+  void run(const void* const* input_addresses, void* const* output_addresses,
+           const RunOptions& options) const;
+  /// Roughly, for the cache's budget.
+  size_t footprint() const { return footprint_; }
+
+  std::vector<TensorDesc> inputs;
+  std::vector<TensorDesc> outputs;
+  std::vector<TensorDesc> captured;
+  std::vector<fuse::Cut> cuts;
+  std::vector<cpu::Schedule> passes;
+  int64_t workspace_size = 0;
+  std::string_view simd;
+  std::vector<Value> results;
+
+ private:
+  void run_passes(const void* const* input_addresses, void* const* output_addresses,
+                  const RunOptions& options) const;
+  void run_through_temporaries(const void* const* input_addresses, void* const* output_addresses,
+                               const RunOptions& options) const;
+  void keep_constants(const std::vector<std::string>& elements);
+
+  std::vector<const Node*> parameters_;  // null for those that no result reads
+  std::vector<const void*> captured_addresses_;
+  std::vector<cpu::VectorBytes> patterns_;
+  std::vector<const void*> constant_addresses_;
+  size_t footprint_ = 0;
+};
+
+}  // namespace restride
