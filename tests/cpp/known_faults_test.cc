@@ -74,7 +74,7 @@ TEST(KnownFaults, EmptyTensors) {
   EXPECT_EQ(joined->array.shape, (Shape{2, 3}));
   const Twin rolled = roll(input(f32, {0, 3}), {10}, {0});
   EXPECT_EQ(rolled->array.shape, (Shape{0, 3}));
-  EXPECT_TRUE(matches_reference({joined, rolled, roll(rolled, {10}, {})}));
+  EXPECT_TRUE(matches_reference({joined, rolled, roll(rolled, 10)}));
   EXPECT_TRUE(gives(pad(numbers({}), {{1, 2}}, 5.0), {5, 5, 5}));
 }
 

@@ -88,7 +88,7 @@ TEST(OperationErrors, RepeatingAndConverting) {
 
 TEST(OperationErrors, ArgumentsThatOverflow) {
   const Value x = tensor({4, 6});
-  const Value long_axis = tensor({kMax / 2 + 1}, u8);
+  const Value long_axis = tensor({int64_t{1} << 59}, u8);
   EXPECT_THROW(slice(x, {kMax, 0}, {kMax, 1}), Error);
   EXPECT_THROW(slice(x, {0, 0}, {3, 1}, {kMin, 1}), Error);
   EXPECT_THROW(take(x, {kMin}, 0), Error);
@@ -96,7 +96,7 @@ TEST(OperationErrors, ArgumentsThatOverflow) {
   EXPECT_THROW(pad(x, {{kMax, kMax}}), Error);
   EXPECT_THROW(pad(x, {{kMin, kMin}}), Error);
   EXPECT_THROW(split_sizes(x, {kMax, kMax, 6}), Error);
-  EXPECT_THROW(concatenate({long_axis, long_axis, long_axis, long_axis}), Error);
+  EXPECT_THROW(concatenate(std::vector(32, long_axis)), Error);
   EXPECT_THROW(reshape(x, {(int64_t{1} << 61) + 3, 8}), Error);
   EXPECT_THROW(expand_dims(tensor(Dims(kMaxRank, 1)), {0}), Error);
   EXPECT_THROW(depth_to_space(tensor({1, 4, 2, 2}), int64_t{1} << 32), Error);

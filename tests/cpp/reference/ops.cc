@@ -46,8 +46,9 @@ int64_t fold(int64_t c, int64_t n, PadMode mode) {
   if (mode == PadMode::edge || n == 1) return std::clamp<int64_t>(c, 0, n - 1);
   if (mode == PadMode::wrap) return modulo(c, n);
   const int64_t repeated = mode == PadMode::symmetric ? 1 : 0;
-  while (c < 0 || c >= n) c = c < 0 ? -c - repeated : 2 * (n - 1) + repeated - c;
-  return c;
+  const int64_t period = 2 * (n - 1 + repeated);
+  c = modulo(c, period);
+  return c < n ? c : period - repeated - c;
 }
 
 /// The depth that holds `channel` at a row and column of a block.
@@ -105,13 +106,16 @@ Array take(const Array& x, const Shape& indices, const Shape& indices_shape, int
 }
 
 Array roll(const Array& x, const Shape& shifts, const Shape& axes) {
-  if (axes.empty()) return reshape(roll(reshape(x, {x.size()}), shifts, {0}), x.shape);
   return gather(x, x.shape, [&](Shape& i) {
     for (size_t k = 0; k < axes.size(); ++k) {
       const int64_t a = modulo(axes[k], x.rank());
       i[a] = modulo(i[a] - shifts[k % shifts.size()] % x.shape[a], x.shape[a]);
     }
   });
+}
+
+Array roll(const Array& x, int64_t shift) {
+  return reshape(roll(reshape(x, {x.size()}), {shift}, {0}), x.shape);
 }
 
 Array sliding_windows(const Array& x, const Shape& window, const Shape& axes) {

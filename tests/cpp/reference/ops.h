@@ -13,6 +13,7 @@ Array index(const Array& x, const std::vector<Index>& indices);
 Array flip(const Array& x, const Shape& axes);
 Array take(const Array& x, const Shape& indices, const Shape& indices_shape, int64_t axis);
 Array roll(const Array& x, const Shape& shifts, const Shape& axes);
+Array roll(const Array& x, int64_t shift);
 Array sliding_windows(const Array& x, const Shape& window, const Shape& axes);
 
 /// `constants` holds two elements for each axis, before and after, or none for zeros.

@@ -159,7 +159,7 @@ class Generator {
     const Shape axes = draw_axes(x->array.rank(), random_.between(0, std::min(x->array.rank(), 3)));
     Shape shifts(axes.empty() || random_.one_in(4) ? 1 : axes.size());
     for (int64_t& shift : shifts) shift = random_.pick({random_.between(-4, 4), random_.between(-500, 500)});
-    return roll(x, shifts, axes);
+    return axes.empty() ? roll(x, shifts[0]) : roll(x, shifts, axes);
   }
 
   Twin draw_windows(const Twin& x) {

@@ -122,6 +122,7 @@ Twin take(const Twin& x, const Shape& indices, const Shape& indices_shape, int64
   return BOTH(take, indices, indices_shape, axis);
 }
 Twin roll(const Twin& x, const Shape& shifts, const Shape& axes) { return BOTH(roll, shifts, axes); }
+Twin roll(const Twin& x, int64_t shift) { return BOTH(roll, shift); }
 Twin sliding_windows(const Twin& x, const Shape& window, const Shape& axes) {
   return BOTH(sliding_windows, window, axes);
 }

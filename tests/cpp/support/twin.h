@@ -49,6 +49,7 @@ Twin flip(const Twin& x, const Shape& axes);
 Twin take(const Twin& x, const Shape& indices, int64_t axis);
 Twin take(const Twin& x, const Shape& indices, const Shape& indices_shape, int64_t axis);
 Twin roll(const Twin& x, const Shape& shifts, const Shape& axes);
+Twin roll(const Twin& x, int64_t shift);
 Twin sliding_windows(const Twin& x, const Shape& window, const Shape& axes);
 Twin pad(const Twin& x, const Widths& widths, PadMode mode = PadMode::constant);
 Twin pad(const Twin& x, const Widths& widths, const Constant& value);
