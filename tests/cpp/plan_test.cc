@@ -10,11 +10,13 @@ namespace {
 using testing::HasSubstr;
 using Numbers = std::vector<int32_t>;
 
-/// Each reshape between coprime extents shatters the pieces that the transpose before it made.
-Job cut_job(int reshapes) {
-  const Twin x = input(u16, {1009, 1013});
-  Twin y = transpose(x, {1, 0});
-  for (int i = 0; i < reshapes; ++i) y = transpose(roll(reshape(y, {1009, 1013}), {5}, {1}), {1, 0});
+/// Shuffling the rows and then the columns would need a piece for every few elements.
+Job cut_job(int rounds) {
+  constexpr int64_t kSide = 900;
+  const Twin x = input(u16, {kSide, kSide});
+  Random random(0);
+  Twin y = x;
+  for (int64_t i = 0; i < 2 * rounds; ++i) y = take(y, random.permutation(kSide), i % 2);
   return {x, y};
 }
 
@@ -112,6 +114,13 @@ TEST(CutPlans, GiveTheSameValuesAndSayWhereTheyCut) {
   const Job longer = cut_job(3);
   EXPECT_GT(longer.plan.passes(), 2);
   EXPECT_TRUE(matches_reference({longer.y, longer.x}, {.passes = std::nullopt}));
+}
+
+TEST(CutPlans, ReshapesBetweenCoprimeExtents) {
+  Twin y = input(u8, {1013, 1009});
+  for (int i = 0; i < 3; ++i) y = transpose(roll(reshape(y, {1009, 1013}), {5}, {1}), {1, 0});
+  EXPECT_GT(plan_of({y}).passes(), 1);
+  EXPECT_TRUE(matches_reference({y}, {.passes = std::nullopt}));
 }
 
 TEST(CutPlans, AllocateOnlyWithoutAWorkspace) {

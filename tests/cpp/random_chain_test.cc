@@ -42,8 +42,8 @@ void check_chains(uint64_t default_count, int64_t max_bytes, int max_operations)
 }
 
 TEST(RandomChains, OneOperation) { check_chains(3000, 8 << 10, 1); }
-TEST(RandomChains, Tiny) { check_chains(5000, 1 << 10, 6); }
-TEST(RandomChains, Long) { check_chains(500, 1 << 10, 20); }
+TEST(RandomChains, Tiny) { check_chains(10000, 1 << 10, 6); }
+TEST(RandomChains, Long) { check_chains(2000, 1 << 10, 20); }
 TEST(RandomChains, ReachingVectorKernels) { check_chains(1500, 80 << 10, 4); }
 TEST(RandomChains, SharedBetweenThreads) { check_chains(80, 3 << 20, 3); }
 

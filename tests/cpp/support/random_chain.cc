@@ -43,8 +43,9 @@ class Generator {
         &G::draw_split,     &G::draw_split,     &G::draw_concatenate, &G::draw_concatenate, &G::draw_stack,
         &G::draw_transpose, &G::draw_transpose, &G::draw_transpose,   &G::draw_reshape,     &G::draw_reshape,
         &G::draw_unit_axes, &G::draw_depth,     &G::draw_broadcast,   &G::draw_tile,        &G::draw_repeat,
-        &G::draw_cast,      &G::draw_cast,      &G::draw_reorder};
-    const Twin x = random_.one_in(6) ? random_.pick(values_) : values_.back();
+        &G::draw_cast,      &G::draw_cast,      &G::draw_reorder,     &G::draw_scramble};
+    const bool dead_end = values_.back()->array.size() == 0;
+    const Twin x = random_.one_in(dead_end ? 2 : 6) ? random_.pick(values_) : values_.back();
     const auto draw = x->array.rank() == 0
                           ? random_.pick({&G::draw_stack, &G::draw_broadcast, &G::draw_reshape})
                       : x->array.rank() >= kMaxRank ? &G::draw_reshape
@@ -153,6 +154,15 @@ class Generator {
     const int64_t named_axis = either_way(axis, x->array.rank());
     return random_.one_in(3) ? take(x, indices, {rows, std::ssize(indices) / rows}, named_axis)
                              : take(x, indices, named_axis);
+  }
+
+  /// Shuffles every short axis. The pieces multiply, so larger chains get cut.
+  Twin draw_scramble(const Twin& x) {
+    Twin y = x;
+    for (const int64_t axis : random_.permutation(x->array.rank())) {
+      if (x->array.shape[axis] <= 400) y = take(y, random_.permutation(x->array.shape[axis]), axis);
+    }
+    return y;
   }
 
   Twin draw_roll(const Twin& x) {
