@@ -78,6 +78,7 @@ void Band::split_loop(size_t loop, int64_t factor, std::vector<Band>& leftovers)
     Band& leftover = leftovers.emplace_back(*this);
     leftover.skip(inner, parts * factor);
     leftover.loops[loop].extent -= parts * factor;
+    leftover.restore_row_loops();
   }
   loops[loop] = scaled(inner, factor);
   loops[loop].extent = parts;
@@ -110,12 +111,22 @@ void Band::lengthen_rows(int64_t factor, std::vector<Band>& leftovers) {
 void Band::multiply_rows(size_t loop, int64_t factor, std::vector<Band>& leftovers) {
   const BandLoop part = take_inner_part(loop, factor, leftovers);
   const int64_t src = common_src(part).value_or(0);
+  row_loops.push_back(part);
   const size_t period = rows.size();
   rows.reserve(period * part.extent);
   for (int64_t i = 1; i < part.extent; ++i) {
     for (size_t row = 0; row < period; ++row)
       rows.push_back({rows[row].dst + i * part.dst, rows[row].src + i * src});
   }
+}
+
+void Band::restore_row_loops() {
+  for (BandLoop& loop : row_loops) {
+    const auto is_inner = [&](const BandLoop& other) { return std::abs(other.dst) < std::abs(loop.dst); };
+    loops.insert(std::ranges::find_if(loops, is_inner), std::move(loop));
+  }
+  row_loops.clear();
+  rows.resize(1);
 }
 
 void Band::reverse_loop(size_t loop) {

@@ -48,6 +48,7 @@ struct Band {
   Segments segments;
   int64_t row_bytes = 0;
   SmallVector<Row, 4> rows{{0, 0}};
+  std::vector<BandLoop> row_loops{};  // that `rows` spells out
 
   /// Source bytes as destination bytes.
   int64_t written(int64_t bytes) const {
@@ -70,7 +71,7 @@ struct Band {
 
   /// Makes one loop two, of which the inner has `factor` steps and stays at `loop + 1`. If it has under twice
   /// that many, the inner takes them all. What does not divide goes to `leftovers`, with one `factor` more,
-  /// so that no band is left with a sliver.
+  /// so that no band is left with a sliver. Leftovers have one row, as new bands do.
   void split_loop(size_t loop, int64_t factor, std::vector<Band>& leftovers);
   /// Moves about `factor` steps of the innermost loop into the rows' length. Needs `rows_continue()`.
   void lengthen_rows(int64_t factor, std::vector<Band>& leftovers);
@@ -80,6 +81,7 @@ struct Band {
   void reverse_loop(size_t loop);
 
  private:
+  void restore_row_loops();
   void skip(const BandLoop& loop, int64_t count);
   BandLoop take_inner_part(size_t loop, int64_t factor, std::vector<Band>& leftovers);
 };

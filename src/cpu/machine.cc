@@ -9,6 +9,7 @@
 #include <string>
 #include <thread>
 
+#include "cpu/lazy.h"
 #include "tensor/shape.h"
 
 namespace restride::cpu {
@@ -42,15 +43,15 @@ int64_t cpus_in_quota() {
 }  // namespace
 
 int64_t last_level_cache_bytes() {
-  static const int64_t bytes = [] {
+  static constinit Lazy<int64_t> bytes;
+  return bytes.get([] {
     int64_t reported = 0;
 #ifdef _SC_LEVEL3_CACHE_SIZE
     reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
 #endif
     // Servers report the cache of the whole socket, most of which belongs to other cores.
     return std::clamp<int64_t>(reported, 8 << 20, 32 << 20);
-  }();
-  return bytes;
+  });
 }
 
 int usable_cpus() {

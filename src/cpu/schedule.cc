@@ -55,11 +55,8 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
     while (!pending.empty()) {
       Choice choice = choose_recipe(std::move(pending.back()), kernels, program);
       pending.pop_back();
+      order_loops(choice.band, choice.recipe.family, choice.leftovers);
       std::ranges::move(choice.leftovers, std::back_inserter(pending));
-
-      std::vector<Band> unblocked;
-      order_loops(choice.band, choice.recipe.family, unblocked);
-      for (Band& band : unblocked) moves_.emplace_back(std::move(band), choice.recipe, kernels, may_stream);
       moves_.emplace_back(std::move(choice.band), std::move(choice.recipe), kernels, may_stream);
     }
   }

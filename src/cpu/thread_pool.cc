@@ -11,6 +11,7 @@
 #include <mutex>
 #include <thread>
 
+#include "cpu/lazy.h"
 #include "cpu/machine.h"
 #include "restride/executor.h"
 #include "tensor/fail.h"
@@ -175,8 +176,8 @@ int initial_threads() {
 }  // namespace
 
 Executor& default_executor() {
-  static auto* const pool = new ThreadPool;
-  return *pool;
+  static constinit Lazy<ThreadPool> pool;
+  return pool.get();
 }
 
 int num_threads() {

@@ -49,7 +49,7 @@ size_t piece_cap(const Chain& chain) {
     if (node->kind == NodeKind::input) ++inputs;
     widest = std::max({widest, node->operands().size(), node->params.size() / kRunParams});
   }
-  return 4096 + 16 * (inputs + widest);
+  return 1024 + 16 * (inputs + widest);
 }
 
 class Composer {

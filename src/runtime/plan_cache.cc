@@ -3,6 +3,7 @@
 #include <list>
 #include <unordered_map>
 
+#include "cpu/lazy.h"
 #include "cpu/simd.h"
 #include "restride/eager.h"
 #include "runtime/fork_safe_mutex.h"
@@ -125,8 +126,8 @@ class PlanCache {
 };
 
 PlanCache& cache() {
-  static auto* const instance = new PlanCache;  // outlives threads that are still running at exit
-  return *instance;
+  static constinit Lazy<PlanCache> instance;
+  return instance.get();
 }
 
 }  // namespace

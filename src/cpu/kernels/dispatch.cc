@@ -2,6 +2,8 @@
 
 #include <hwy/targets.h>
 
+#include "cpu/lazy.h"
+
 namespace restride::cpu {
 namespace {
 
@@ -38,9 +40,8 @@ std::vector<Kernels> install() {
 }  // namespace
 
 const std::vector<Kernels>& available_kernels() {
-  // Never destroyed: plans may still run on other threads while the process exits.
-  static const auto* const all = new std::vector<Kernels>(install());
-  return *all;
+  static constinit Lazy<std::vector<Kernels>> all;
+  return all.get(install);
 }
 
 }  // namespace restride::cpu
