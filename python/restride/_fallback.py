@@ -1,0 +1,171 @@
+"""Calls that are not recorded: their lazy values are evaluated, and the framework goes on.
+
+The less a call can do to an array, the less has to be evaluated first. What is not known here to only read
+its arrays, or to only write them at once, is assumed to keep them and write them at any time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from restride import _core
+
+Args = tuple[Any, ...]
+Kwargs = dict[str, Any]
+
+# How many leading arguments a function or method only reads, with no view of them in its result.
+_READ_ARGUMENTS = {
+    **dict.fromkeys(
+        [
+            "all",
+            "any",
+            "amax",
+            "amin",
+            "argmax",
+            "argmin",
+            "argsort",
+            "argwhere",
+            "average",
+            "bincount",
+            "concatenate",
+            "copy",
+            "count_nonzero",
+            "cumprod",
+            "cumsum",
+            "dstack",
+            "fftshift",
+            "flatnonzero",
+            "flatten",
+            "histogram",
+            "hstack",
+            "ifftshift",
+            "item",
+            "max",
+            "mean",
+            "min",
+            "nanmax",
+            "nanmean",
+            "nanmin",
+            "nansum",
+            "nonzero",
+            "norm",
+            "pad",
+            "prod",
+            "ptp",
+            "repeat",
+            "roll",
+            "stack",
+            "std",
+            "sum",
+            "tile",
+            "tobytes",
+            "tofile",
+            "tolist",
+            "trace",
+            "unique",
+            "var",
+            "vstack",
+        ],
+        1,
+    ),
+    **dict.fromkeys(
+        ["allclose", "append", "array_equal", "dot", "isclose", "outer", "searchsorted", "take", "tensordot"],
+        2,
+    ),
+    **dict.fromkeys(("clip", "where"), 3),
+}
+
+# These look only at the shape and type of their first argument.
+_SHAPE_FUNCTIONS = frozenset(
+    [
+        "empty_like",
+        "full_like",
+        "iscomplexobj",
+        "isrealobj",
+        "ndim",
+        "ones_like",
+        "result_type",
+        "shape",
+        "size",
+        "zeros_like",
+    ]
+)
+
+
+def _unwrap_arguments(name: str, purpose: str, args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
+    count = (
+        1 if name == "astype" and len(args) <= 2 and "copy" not in kwargs else _READ_ARGUMENTS.get(name, 0)
+    )
+    rest, kwargs = _core.expose((args[count:], kwargs), purpose)
+    return (*_core.read(args[:count], purpose), *rest), kwargs
+
+
+def call_function(function: Callable[..., Any], args: Args, kwargs: Kwargs) -> Any:
+    """For `__array_function__`."""
+    module = getattr(function, "__module__", None) or ""
+    name = getattr(function, "__name__", repr(function))
+    known_name = name if module in ("numpy", "numpy.fft", "numpy.linalg") else ""
+    if known_name in _SHAPE_FUNCTIONS and args and isinstance(args[0], _core.LazyNumPyArray):
+        return function(np.broadcast_to(np.empty((), args[0].dtype), args[0].shape), *args[1:], **kwargs)
+
+    real_args, real_kwargs = _unwrap_arguments(known_name, f"{module}.{name}", args, kwargs)
+    if real_kwargs is kwargs and all(real is given for real, given in zip(real_args, args, strict=True)):
+        # The lazy values are in a container of another sort. Dispatching again would never end.
+        function = getattr(function, "_implementation", function)
+    return function(*real_args, **real_kwargs)
+
+
+def call_method(lazy: _core.Lazy, name: str, args: Args, kwargs: Kwargs) -> Any:
+    known_name = name if isinstance(lazy, _core.LazyNumPyArray) else ""
+    (array, *rest), kwargs = _unwrap_arguments(known_name, f"the method {name}", (lazy, *args), kwargs)
+    return getattr(array, name)(*rest, **kwargs)
+
+
+def call_ufunc(lazy: _core.Lazy, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    """For `__array_ufunc__`."""
+    purpose = f"numpy.{ufunc.__name__}"
+    outs = kwargs.pop("out", ())
+    real_outs = _core.write(outs, purpose)
+    if method == "at":
+        _core.write(inputs[0], purpose)
+    inputs, kwargs = _core.read((inputs, kwargs), purpose)
+    result = getattr(ufunc, method)(*inputs, **kwargs, **({"out": real_outs} if outs else {}))
+
+    def as_given(array: Any) -> Any:
+        return next((given for given, real in zip(outs, real_outs, strict=True) if real is array), array)
+
+    return tuple(map(as_given, result)) if isinstance(result, tuple) else as_given(result)
+
+
+def get_item(lazy: _core.LazyArray, key: Any) -> Any:
+    purpose = "indexing by values"
+    key = _core.read(key, purpose)
+    item = _core.read(lazy, purpose)[key]
+    if isinstance(lazy, _core.LazyNumPyArray) and not _is_view(item, _core.read(lazy, purpose)):
+        return item
+    return _core.expose(lazy, purpose)[key]
+
+
+def _is_view(item: Any, array: np.ndarray[Any, Any]) -> bool:
+    # A structured scalar is a view too.
+    return isinstance(item, np.void) or (isinstance(item, np.ndarray) and np.may_share_memory(item, array))
+
+
+def set_item(lazy: _core.LazyArray, key: Any, value: Any) -> None:
+    purpose = "assignment to elements"
+    array = _core.write(lazy, purpose)
+    array[_core.read(key, purpose)] = _core.read(value, purpose)
+
+
+def to_ndarray(lazy: _core.Lazy, dtype: Any = None, copy: bool | None = None) -> Any:
+    """For `__array__`."""
+    return np.array((_core.read if copy else _core.expose)(lazy, CONVERSION), dtype, copy=copy)
+
+
+CONVERSION = (
+    "np.array, np.asarray or np.ascontiguousarray, which NumPy does not dispatch"
+    " (use restride.copy for one array, and np.stack for a list)"
+)

@@ -1,0 +1,73 @@
+#include "arrays/array.h"
+
+#include "arrays/dlpack.h"
+#include "arrays/tensor.h"
+#include "errors.h"
+
+namespace restride::python {
+namespace {
+
+static_assert(std::is_same_v<npy_intp, int64_t>, "NumPy's shapes and strides are used in place");
+
+Array import_ndarray(nb::handle object, const Kind* kind, std::string_view operation) {
+  PyArrayObject* array = as_ndarray(object);
+  ElementType type = ElementType::from_numpy(reinterpret_cast<PyObject*>(PyArray_DESCR(array)), operation);
+  const size_t rank = PyArray_NDIM(array);
+  const Ints shape(PyArray_DIMS(array), rank), strides(PyArray_STRIDES(array), rank);
+  return {View(PyArray_DATA(array), TensorDesc::strided(type.dtype(), shape, strides)), std::move(type), kind,
+          nb::borrow(object)};
+}
+
+}  // namespace
+
+MemorySpan Array::span() const {
+  const auto address = reinterpret_cast<uintptr_t>(view.data);
+  return {address + view.desc.byte_range().begin, address + view.desc.byte_range().end};
+}
+
+Array import_memory(nb::handle object, Access access, std::string_view operation, std::string_view name) {
+  if (const nb::object array = unwrap_lazy(object, access, operation); array.is_valid()) {
+    return import_memory(array, access, operation, name);
+  }
+  if (const Kind* kind = kind_of(object)) {
+    if (kind->framework) return import_dlpack(object, kind, access, operation, name);
+    if (access == Access::write && !PyArray_ISWRITEABLE(as_ndarray(object))) {
+      fail(ErrorKind::value, operation, {name, " is read-only"});
+    }
+    return import_ndarray(object, kind, operation);
+  }
+  if (const Tensor* tensor = Tensor::from(object)) return tensor->import(access, operation, name);
+
+  const char* type_name = Py_TYPE(object.ptr())->tp_name;
+  static PyObject* const array_function = PyUnicode_InternFromString("__array_function__");
+  if (is_array(object) || type_has(object, array_function)) {
+    fail(ErrorKind::type, operation,
+         {name, " is a ", type_name,
+          ", which means more than its elements; convert it to a plain array first"});
+  }
+  if (access == Access::write) fail(ErrorKind::type, operation, {name, " must be an array, not ", type_name});
+  const nb::object array =
+      checked(PyArray_FromAny(object.ptr(), nullptr, 0, 0, NPY_ARRAY_ENSUREARRAY, nullptr));
+  if (PyArray_ISOBJECT(as_ndarray(array))) {
+    fail(ErrorKind::type, operation, {name, " must be an array, not ", describe(object)});
+  }
+  return import_ndarray(array, numpy_kind(), operation);
+}
+
+std::optional<Array> import_if_recordable(nb::handle object) {
+  const Tensor* tensor = PyArray_CheckExact(object.ptr()) ? nullptr : Tensor::from(object);
+  const nb::handle array = tensor ? nb::handle(tensor->data) : object;
+  const Kind* kind = kind_of(array);
+  if (!kind || !kind->lazy_type) return std::nullopt;
+  try {
+    if (kind->framework && !nb::cast<bool>(kind->framework.attr("is_plain")(array))) return std::nullopt;
+    return import_memory(object, Access::read, "fuse", "an argument");
+  } catch (const Error&) {
+    return std::nullopt;
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    return std::nullopt;
+  }
+}
+
+}  // namespace restride::python

@@ -1,0 +1,55 @@
+#include "arrays/kind.h"
+
+#include <memory>
+#include <unordered_map>
+
+namespace restride::python {
+namespace {
+
+const Kind* kind_of_type(nb::handle type);
+
+nb::handle kept_unless_none(nb::object object) { return object.is_none() ? nb::handle() : object.release(); }
+
+std::unique_ptr<Kind> describe_type(nb::handle type) {
+  const nb::object framework = nb::module_::import_("restride._frameworks").attr("framework_of")(type);
+  if (framework.is_none()) return nullptr;
+  auto kind = std::make_unique<Kind>();
+  if (!PyType_IsSubtype(reinterpret_cast<PyTypeObject*>(type.ptr()), &PyArray_Type)) {
+    kind->framework = kept_unless_none(framework);
+  }
+  if (const nb::object result_type = framework.attr("result_type"); !result_type.is(type)) {
+    kind->of_results = kind_of_type(result_type);
+  }
+  kind->lazy_type = reinterpret_cast<PyTypeObject*>(kept_unless_none(framework.attr("lazy_type")).ptr());
+  kind->disguise = kept_unless_none(framework.attr("disguise"));
+  kind->is_mutable = nb::cast<bool>(framework.attr("is_mutable"));
+  return kind;
+}
+
+const Kind* kind_of_type(nb::handle type) {
+  static auto& kinds = *new std::unordered_map<PyObject*, std::unique_ptr<Kind>>;
+  if (const auto found = kinds.find(type.ptr()); found != kinds.end()) return found->second.get();
+  std::unique_ptr<Kind> kind = describe_type(type);
+  // The key must never become the address of another type.
+  return kinds.try_emplace(type.inc_ref().ptr(), std::move(kind)).first->second.get();
+}
+
+}  // namespace
+
+const Kind* numpy_kind() {
+  static const Kind* kind = nullptr;  // no static initialiser: its lock could deadlock with the GIL
+  if (!kind) kind = kind_of_type(reinterpret_cast<PyObject*>(&PyArray_Type));
+  return kind;
+}
+
+const Kind* kind_of(nb::handle object) {
+  if (PyArray_CheckExact(object.ptr())) return numpy_kind();
+  return is_array(object) ? kind_of_type(object.type()) : nullptr;
+}
+
+bool is_array(nb::handle object) {
+  static PyObject* const dlpack = PyUnicode_InternFromString("__dlpack__");
+  return type_has(object, dlpack);
+}
+
+}  // namespace restride::python

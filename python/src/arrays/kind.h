@@ -1,0 +1,29 @@
+#pragma once
+
+#include "python_api.h"
+
+namespace restride::python {
+
+/// A type of array, as `restride._frameworks` describes it. Kinds live as long as the process.
+struct Kind {
+  /// The `Framework` that passes these arrays through DLPack. Null where NumPy's C API reads them.
+  nb::handle framework;
+  /// The kind of a new array made from one of these: a plain ndarray for a memory map.
+  const Kind* of_results = this;
+  /// The type of their lazy values. Null if a fused function gets the arrays themselves.
+  PyTypeObject* lazy_type = nullptr;
+  /// If not null, a fused function sees `disguise(lazy)`, which holds the lazy value in `_restride_lazy`.
+  nb::handle disguise;
+  /// Whether the arrays can be written, which is when it matters that one is a view of another.
+  bool is_mutable = true;
+};
+
+const Kind* numpy_kind();
+
+/// Null for what is no array, and for subclasses that mean more than their elements, as masked arrays do.
+const Kind* kind_of(nb::handle object);
+
+/// Whether `object` is an array of any library, be its kind known or not.
+bool is_array(nb::handle object);
+
+}  // namespace restride::python

@@ -1,0 +1,127 @@
+#include "arrays/result.h"
+
+#include <unistd.h>
+
+#include "arrays/dlpack.h"
+#include "arrays/tensor.h"
+#include "boxed.h"
+#include "errors.h"
+#include "restride/buffer.h"
+#include "restride/eager.h"
+
+namespace restride::python {
+namespace {
+
+/// A boxed `Buffer`: the base of every result.
+PyTypeObject* storage_type = nullptr;
+
+Array allocate(TensorDesc&& desc, const ElementType& type, const Kind* kind) {
+  nb::object storage = box<Buffer>(storage_type, Buffer(desc.byte_size()));
+  return {View(static_cast<void*>(unbox<Buffer>(storage).data()), std::move(desc)), type, kind->of_results,
+          std::move(storage)};
+}
+
+nb::object row_major_array(const Array& memory, Ints shape) {
+  if (memory.kind->framework)
+    return export_dlpack(memory.view.data, shape, memory.type, memory.kind, memory.owner);
+  nb::object array =
+      checked(PyArray_NewFromDescr(&PyArray_Type, as_descr(memory.type.descr().release()), std::ssize(shape),
+                                   shape.data(), nullptr, memory.view.data, NPY_ARRAY_CARRAY, nullptr));
+  if (PyArray_SetBaseObject(as_ndarray(array), memory.owner.inc_ref().ptr()) < 0) throw nb::python_error();
+  return array;
+}
+
+void write(const Value& value, const View& view) {
+  const GilRelease release(view.desc.byte_size());
+  copy(value, view);
+}
+
+}  // namespace
+
+Destination::Destination(TensorDesc desc, const ElementType& type, const Kind* kind)
+    : array_(allocate(std::move(desc), type, kind)) {}
+
+Destination Destination::of(const Operand& result, nb::handle out, std::string_view operation) {
+  if (!out || out.is_none()) return {result.value.dense_desc(), result.type, result.kind};
+  Array array = import_memory(out, Access::write, operation, "out");
+  if (array.view.desc.shape() != result.value.shape()) {
+    fail(ErrorKind::value, operation,
+         {"out has shape ", describe(array.view.desc.shape()), ", but the result has ",
+          describe(result.value.shape())});
+  }
+  if (array.type != result.type) {
+    fail(ErrorKind::type, operation,
+         {"out has type ", array.type.name(), ", but the result has ", result.type.name()});
+  }
+  return {std::move(array), out};
+}
+
+nb::object Destination::finish() const {
+  if (out_.is_valid()) return out_;
+  const TensorDesc& desc = array_.view.desc;
+  if (desc.layout().is_row_major()) return row_major_array(array_, desc.shape());
+  return to_python(Tensor{row_major_array(array_, desc.physical_shape()), desc.layout(), desc.shape()});
+}
+
+void GilRelease::reacquire() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    // At interpreter exit, Python before 3.14 ends a daemon thread here by unwinding it. That would release
+    // Python objects without the GIL, so wait for the process to end, as later versions do.
+    for (;;) pause();
+  }
+}
+
+nb::object evaluate(const Operand& result, nb::handle out, std::string_view operation) {
+  const Destination destination = Destination::of(result, out, operation);
+  on_behalf_of(operation, [&] { write(result.value, destination.view()); });
+  return destination.finish();
+}
+
+std::vector<nb::object> evaluate(std::span<const Operand> results, std::span<const nb::object> outs,
+                                 std::string_view operation) {
+  if (results.empty()) return {};
+  const auto out_for = [&](size_t i) { return outs.empty() ? nullptr : outs[i].ptr(); };
+  if (results.size() == 1) return {evaluate(results[0], out_for(0), operation)};
+
+  std::vector<Destination> destinations;
+  std::vector<Value> values;
+  std::vector<View> views;
+  destinations.reserve(results.size());
+  values.reserve(results.size());
+  views.reserve(results.size());
+  int64_t bytes = 0;
+  for (size_t i = 0; i < results.size(); ++i) {
+    destinations.push_back(Destination::of(results[i], out_for(i), operation));
+    values.push_back(results[i].value);
+    views.push_back(destinations.back().view());
+    bytes += GilRelease::weight_of(views.back().desc);
+  }
+  on_behalf_of(operation, [&] {
+    const GilRelease release(bytes);
+    copy(values, views);
+  });
+  std::vector<nb::object> arrays;
+  arrays.reserve(results.size());
+  for (const Destination& destination : destinations) arrays.push_back(destination.finish());
+  return arrays;
+}
+
+Operand snapshot(const Operand& operand) {
+  Array memory = allocate(operand.value.dense_desc(), operand.type, operand.kind);
+  write(operand.value, memory.view);
+  return std::move(memory).to_operand();
+}
+
+void define_storage(nb::handle module) {
+  // NumPy asks the base for a writable buffer before it makes an array writable again.
+  const getbufferproc get_buffer = [](PyObject* self, Py_buffer* view, int flags) {
+    const Buffer& buffer = unbox<Buffer>(self);
+    return PyBuffer_FillInfo(view, self, buffer.data(), static_cast<Py_ssize_t>(buffer.size()), 0, flags);
+  };
+  storage_type =
+      define_boxed_type<Buffer>(module, "restride._core._Storage", 0, {slot(Py_bf_getbuffer, get_buffer)});
+}
+
+}  // namespace restride::python

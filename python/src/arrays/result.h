@@ -1,0 +1,61 @@
+// Running values, into new arrays or into the caller's.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "arrays/array.h"
+
+namespace restride::python {
+
+/// Where one result goes.
+class Destination {
+ public:
+  /// New memory, for a result of this kind.
+  Destination(TensorDesc desc, const ElementType& type, const Kind* kind);
+  /// `out`, or new memory if it is null or None. Checks that `out` can take `result`.
+  static Destination of(const Operand& result, nb::handle out, std::string_view operation);
+
+  const View& view() const { return array_.view; }
+  /// The array for the caller. JAX may copy at this point, so the data must be there.
+  nb::object finish() const;
+
+ private:
+  Destination(Array array, nb::handle out) : array_(std::move(array)), out_(nb::borrow(out)) {}
+
+  Array array_;
+  nb::object out_;
+};
+
+/// Lets other Python threads run during a move that is large enough to be worth the wait for the GIL after
+/// it.
+class GilRelease {
+ public:
+  explicit GilRelease(int64_t bytes) : state_(bytes >= kMinBytes ? PyEval_SaveThread() : nullptr) {}
+  GilRelease(const GilRelease&) = delete;
+  GilRelease& operator=(const GilRelease&) = delete;
+  /// The bytes of an output, capped so that those of many can be added up.
+  static int64_t weight_of(const TensorDesc& output) { return std::min(output.byte_size(), kMinBytes); }
+  ~GilRelease() {
+    if (state_) reacquire();
+  }
+
+ private:
+  void reacquire();
+
+  static constexpr int64_t kMinBytes = int64_t{256} << 10;  // some 10 us of work
+  PyThreadState* state_;
+};
+
+nb::object evaluate(const Operand& result, nb::handle out = {}, std::string_view operation = "copy");
+
+/// Evaluates all of `results` in one pass. `outs` is empty or has an entry for each.
+std::vector<nb::object> evaluate(std::span<const Operand> results, std::span<const nb::object> outs,
+                                 std::string_view operation);
+
+/// A copy that nothing else can change.
+Operand snapshot(const Operand& operand);
+
+void define_storage(nb::handle module);
+
+}  // namespace restride::python

@@ -1,0 +1,59 @@
+// Python types that hold one C++ object. The types on the path of every call are made this way and not by
+// nanobind, so that creating and calling them costs what it does for Python's built-in types.
+#pragma once
+
+#include <initializer_list>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "python_api.h"
+
+namespace restride::python {
+
+template <class T>
+T& unbox(nb::handle object) {
+  return *reinterpret_cast<T*>(object.ptr() + 1);
+}
+
+/// The constructor of `T` must not throw.
+template <class T, class... Args>
+nb::object box(PyTypeObject* type, Args&&... args) {
+  nb::object object = checked(type->tp_alloc(type, 0));
+  new (&unbox<T>(object)) T(std::forward<Args>(args)...);
+  return object;
+}
+
+template <class Function>
+PyType_Slot slot(int id, Function* function) {
+  return {id, const_cast<void*>(reinterpret_cast<const void*>(function))};
+}
+
+template <class Function>
+PyCFunction as_method(Function* function) {
+  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+}
+
+/// Creates the type, which Python code cannot instantiate, and adds it to `module`.
+template <class T>
+PyTypeObject* define_boxed_type(nb::handle module, const char* name, unsigned flags,
+                                std::initializer_list<PyType_Slot> slots, PyTypeObject* base = nullptr) {
+  static_assert(alignof(T) <= alignof(PyObject));
+  const destructor deallocate = [](PyObject* self) {
+    PyTypeObject* type = Py_TYPE(self);
+    if (PyType_IS_GC(type)) PyObject_GC_UnTrack(self);
+    unbox<T>(self).~T();
+    type->tp_free(self);
+    Py_DECREF(type);
+  };
+  std::vector<PyType_Slot> all_slots(slots);
+  all_slots.push_back(slot(Py_tp_dealloc, deallocate));
+  all_slots.push_back({});
+  flags |= Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE;
+  PyType_Spec spec{name, sizeof(PyObject) + sizeof(T), 0, flags, all_slots.data()};
+  nb::object type = checked(PyType_FromSpecWithBases(&spec, reinterpret_cast<PyObject*>(base)));
+  nb::setattr(module, type.attr("__name__"), type);
+  return reinterpret_cast<PyTypeObject*>(type.release().ptr());
+}
+
+}  // namespace restride::python

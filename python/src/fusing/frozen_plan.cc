@@ -1,0 +1,199 @@
+#include "fusing/frozen_plan.h"
+
+#include <algorithm>
+
+#include "arguments/nest.h"
+#include "arrays/tensor.h"
+#include "errors.h"
+#include "fusing/lazy.h"
+
+namespace restride::python {
+namespace {
+
+constexpr size_t kMaxPlans = 8;
+
+bool is_array_like(nb::handle object) {
+  return is_array(object) || Tensor::from(object) || Lazy::from(object);
+}
+
+/// Constants are frozen by their bits: 0.0 is not -0.0, 1 is not True, and NaN is NaN.
+bool is_same_constant(nb::handle a, nb::handle b) {
+  if (a.is(b)) return true;
+  if (!a.type().is(b.type())) return false;
+  if (!PyFloat_Check(a.ptr()) && !PyComplex_Check(a.ptr()) && !PyArray_IsScalar(a.ptr(), Generic))
+    return a.equal(b);
+  const auto bits = [](nb::handle number) {
+    const nb::object array = checked(PyArray_FROM_O(number.ptr()));
+    return nb::make_tuple(array.attr("dtype"), array.attr("tobytes")());
+  };
+  return bits(a).equal(bits(b));
+}
+
+bool has_same_geometry(PyArrayObject* array, const TensorDesc& desc) {
+  if (PyArray_NDIM(array) != desc.rank()) return false;
+  for (int axis = 0; axis < desc.rank(); ++axis) {
+    if (PyArray_DIM(array, axis) != desc.shape()[axis] || PyArray_STRIDE(array, axis) != desc.strides()[axis])
+      return false;
+  }
+  return true;
+}
+
+std::string describe_input(const TensorDesc& desc, const ElementType& type) {
+  return type.name() + desc.to_string().substr(desc.dtype().name().size());
+}
+
+}  // namespace
+
+std::unique_ptr<FrozenPlan> FrozenPlan::record(nb::handle function, nb::handle args, nb::handle kwargs) {
+  auto frozen = std::make_unique<FrozenPlan>();
+  const auto recording = std::make_shared<Recording>(Recording::Mode::plan);
+  try {
+    std::vector<nb::object> stand_ins;
+    const nb::object skeleton = map_nest(nb::make_tuple(args, kwargs), [&](nb::handle leaf) -> nb::object {
+      if (!is_array_like(leaf)) return {};
+      const nb::object real = unwrap_lazy(leaf, Access::read, "plan");
+      const nb::handle argument = real.is_valid() ? nb::handle(real) : leaf;
+      Array array = import_memory(argument, Access::read, "plan", "an argument");
+      frozen->inputs_.push_back({array.view.desc, array.type, array.kind->of_results});
+      stand_ins.push_back(Lazy::for_argument(argument, std::move(array), recording));
+      frozen->placeholders_.push_back(Lazy::from(stand_ins.back())->operand().value);
+      return nb::borrow(hole());
+    });
+    // A list of constants that the caller changes later must not change what calls are checked against.
+    frozen->args_ = copy_containers(items_of(skeleton)[0]);
+    frozen->kwargs_ = copy_containers(items_of(skeleton)[1]);
+
+    const nb::object filled = fill_holes(skeleton, stand_ins);
+    const nb::object returned =
+        checked(PyObject_Call(function.ptr(), items_of(filled)[0], items_of(filled)[1]));
+    frozen->returned_ = map_nest(returned, [&](nb::handle leaf) -> nb::object {
+      if (!is_array_like(leaf)) return {};
+      const Lazy* lazy = Lazy::from(leaf);
+      frozen->results_.push_back(
+          lazy && &lazy->recording() == recording.get()
+              ? lazy->operand()
+              : snapshot(import_memory(leaf, Access::read, "plan", "a result").to_operand()));
+      frozen->values_.push_back(frozen->results_.back().value);
+      return nb::borrow(hole());
+    });
+  } catch (...) {
+    recording->close();
+    throw;
+  }
+  recording->close();
+  if (frozen->results_.empty()) {
+    fail(ErrorKind::type, "plan",
+         {"the function must return arrays, or lists, tuples or dicts of them, not ",
+          describe(frozen->returned_)});
+  }
+  frozen->plans_.emplace_back(frozen->placeholders_, frozen->values_);
+  for (const TensorDesc& output : frozen->plan().outputs())
+    frozen->result_bytes_ += GilRelease::weight_of(output);
+  return frozen;
+}
+
+void FrozenPlan::match_array(nb::handle given, Addresses& inputs) const {
+  const Input& expected = inputs_[inputs.data.size()];
+  if (PyArray_CheckExact(given.ptr()) && expected.type.came_from(PyArray_DESCR(as_ndarray(given))) &&
+      expected.desc.layout().rank() == 0 && has_same_geometry(as_ndarray(given), expected.desc)) {
+    inputs.data.push_back(PyArray_DATA(as_ndarray(given)));
+    return;
+  }
+  const std::string name = "input " + std::to_string(inputs.data.size());
+  if (!is_array_like(given))
+    fail(ErrorKind::type, "plan", {name, " must be an array, not ", describe_nest(given)});
+  Array array = import_memory(given, Access::read, "plan", name);
+  if (array.kind->of_results != expected.kind) {
+    fail(
+        ErrorKind::type, "plan",
+        {name, " is a ", Py_TYPE(given.ptr())->tp_name, ", but the plan was made for another kind of array"});
+  }
+  if (array.type != expected.type || array.view.desc != expected.desc) {
+    fail(array.type != expected.type ? ErrorKind::type : ErrorKind::value, "plan",
+         {name, " is ", describe_input(array.view.desc, array.type), ", but the plan was made for ",
+          describe_input(expected.desc, expected.type)});
+  }
+  inputs.data.push_back(array.view.data);
+  inputs.owners.push_back(std::move(array.owner));
+}
+
+void FrozenPlan::match(nb::handle expected, nb::handle given, Addresses& inputs) const {
+  if (expected.is(hole())) return match_array(given, inputs);
+  zip_nests(expected, given, [&](nb::handle part, nb::handle given_part) {
+    if (part.is(hole())) {
+      inputs.owners.push_back(nb::borrow(given_part));  // another thread may take it out of its list
+      match_array(given_part, inputs);
+    } else if (is_container(part) || !is_same_constant(part, given_part)) {
+      fail(ErrorKind::value, "plan",
+           {"got ", describe_nest(given_part), " where the plan was made for ", describe_nest(part)});
+    }
+  });
+}
+
+nb::object FrozenPlan::call(const CallArguments& arguments) {
+  const std::span<PyObject* const> expected = items_of(args_);
+  if (arguments.positional.size() != expected.size()) {
+    fail(ErrorKind::type, "plan",
+         {"got ", std::to_string(arguments.positional.size()),
+          " positional arguments, but the plan was made for ", std::to_string(expected.size())});
+  }
+  Addresses inputs;
+  for (size_t i = 0; i < expected.size(); ++i) match(expected[i], arguments.positional[i], inputs);
+  nb::object out;
+  if (arguments.keywords || PyDict_GET_SIZE(kwargs_.ptr()) > 0) {
+    nb::object keywords = arguments.keyword_dict();
+    if (!keywords.is_valid()) keywords = nb::dict();
+    out = keywords.attr("pop")("out", nb::none());
+    match(kwargs_, keywords, inputs);
+  }
+
+  const std::vector<nb::object> outs = match_outs(returned_, out, "plan");
+  const auto destination = [&](size_t i) {
+    if (!outs.empty()) return Destination::of(results_[i], outs[i], "plan");
+    return Destination(plan().outputs()[i], results_[i].type, results_[i].kind);
+  };
+  if (returned_.is(hole())) {
+    const Destination only = destination(0);
+    run(inputs, {&only, 1}, outs.empty());
+    return only.finish();
+  }
+  std::vector<Destination> destinations;
+  destinations.reserve(results_.size());
+  for (size_t i = 0; i < results_.size(); ++i) destinations.push_back(destination(i));
+  run(inputs, destinations, outs.empty());
+  auto next = destinations.begin();
+  return map_nest(returned_,
+                  [&](nb::handle leaf) { return leaf.is(hole()) ? next++->finish() : nb::object(); });
+}
+
+void FrozenPlan::run(const Addresses& inputs, std::span<const Destination> destinations, bool is_dense) {
+  SmallVector<void*, 8> outputs;
+  for (const Destination& destination : destinations) outputs.push_back(destination.view().data);
+  on_behalf_of("plan", [&] {
+    const Plan chosen = is_dense ? plan() : plan_for(destinations);
+    const GilRelease release(result_bytes_);
+    chosen.run(inputs.data, outputs);
+  });
+}
+
+Plan FrozenPlan::plan_for(std::span<const Destination> destinations) {
+  const auto desc_of = [](const Destination& destination) -> const TensorDesc& {
+    return destination.view().desc;
+  };
+  for (const Plan& known : plans_) {
+    if (std::ranges::equal(known.outputs(), destinations, {}, {}, desc_of)) return known;
+  }
+  std::vector<TensorDesc> outputs;
+  std::ranges::transform(destinations, std::back_inserter(outputs), desc_of);
+  if (plans_.size() == kMaxPlans) plans_.erase(plans_.begin() + 1);
+  return plans_.emplace_back(placeholders_, values_, outputs);
+}
+
+int FrozenPlan::traverse(visitproc visit, void* arg) const {
+  Py_VISIT(args_.ptr());
+  Py_VISIT(kwargs_.ptr());
+  Py_VISIT(returned_.ptr());
+  return 0;
+}
+
+}  // namespace restride::python

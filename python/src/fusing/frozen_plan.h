@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "arguments/signature.h"
+#include "arrays/result.h"
+#include "restride/plan.h"
+
+namespace restride::python {
+
+/// A function recorded once, for arguments of fixed shapes, strides and types.
+class FrozenPlan {
+ public:
+  static std::unique_ptr<FrozenPlan> record(nb::handle function, nb::handle args, nb::handle kwargs);
+
+  /// Takes the arguments that `record` did, with other arrays, and `out`.
+  nb::object call(const CallArguments& arguments);
+
+  const Plan& plan() const { return plans_.front(); }
+  int traverse(visitproc visit, void* arg) const;
+
+ private:
+  struct Input {
+    TensorDesc desc;
+    ElementType type;
+    const Kind* kind;
+  };
+  /// The addresses of one call's inputs, and what keeps those alive that its arguments do not.
+  struct Addresses {
+    SmallVector<const void*, 8> data;
+    std::vector<nb::object> owners;
+  };
+
+  void match(nb::handle expected, nb::handle given, Addresses& inputs) const;
+  void match_array(nb::handle given, Addresses& inputs) const;
+  void run(const Addresses& inputs, std::span<const Destination> destinations, bool is_dense);
+  Plan plan_for(std::span<const Destination> destinations);
+
+  /// Skeletons: a tuple, a dict, and what the function returned.
+  nb::object args_;
+  nb::object kwargs_;
+  nb::object returned_;
+
+  std::vector<Input> inputs_;
+  std::vector<Value> placeholders_;
+  std::vector<Operand> results_;
+  std::vector<Value> values_;
+  int64_t result_bytes_ = 0;
+  /// The plan for dense results, then those for the strides of recent `out` arguments.
+  std::vector<Plan> plans_;
+};
+
+}  // namespace restride::python

@@ -1,0 +1,162 @@
+#include "fusing/lazy.h"
+
+#include "arguments/nest.h"
+#include "arrays/result.h"
+#include "arrays/tensor.h"
+#include "errors.h"
+
+namespace restride::python {
+namespace {
+
+PyTypeObject* lazy_tensor_type() {
+  static PyObject* type = nullptr;
+  if (!type) type = imported("restride._lazy", "LazyTensor").ptr();
+  return reinterpret_cast<PyTypeObject*>(type);
+}
+
+}  // namespace
+
+Lazy* Lazy::find(nb::handle object) {
+  if (PyObject_TypeCheck(object.ptr(), base_type)) return &of(object);
+  static PyObject* const attribute = PyUnicode_InternFromString("_restride_lazy");
+  if (!type_has(object, attribute)) return nullptr;
+  const nb::object inner = nb::getattr(object, attribute, nb::none());
+  return PyObject_TypeCheck(inner.ptr(), base_type) ? &of(inner) : nullptr;
+}
+
+nb::object Lazy::create(Operand&& operand, const std::shared_ptr<Recording>& recording, bool is_tensor) {
+  return box<Lazy>(is_tensor ? lazy_tensor_type() : operand.kind->lazy_type, std::move(operand), recording);
+}
+
+nb::object Lazy::disguised() const {
+  const nb::handle disguise = operand_.kind->disguise;
+  return disguise && Py_IS_TYPE(object().ptr(), operand_.kind->lazy_type) ? disguise(object())
+                                                                          : nb::borrow(object());
+}
+
+nb::object Lazy::for_argument(nb::handle argument, Array&& array,
+                              const std::shared_ptr<Recording>& recording) {
+  if (!array.kind->lazy_type) {
+    fail(ErrorKind::type, "plan",
+         {"cannot record a ", Py_TYPE(argument.ptr())->tp_name, "; convert it to a NumPy array"});
+  }
+  const MemorySpan span = array.span();
+  const bool is_tensor = Tensor::from(argument);
+  const nb::object object =
+      create(recording->is_plan() ? Operand{Value(array.view.desc), array.type, array.kind, nb::none()}
+                                  : std::move(array).to_operand(),
+             recording, is_tensor);
+  Lazy& lazy = of(object);
+  if (!recording->is_plan()) {
+    lazy.array_ = nb::borrow(argument);
+    lazy.span_ = span;
+  }
+  recording->arguments().push_back(object);
+  return lazy.disguised();
+}
+
+nb::object Lazy::derive_copy(Operand&& operand) const {
+  // The kind of another input wins only if it can be lazy.
+  operand.kind = (operand.kind->of_results->lazy_type ? operand : operand_).kind->of_results;
+  const bool is_tensor = !operand.value.layout().is_row_major();
+  const nb::object object = create(std::move(operand), recording_, is_tensor);
+  recording_->add_pending(of(object));
+  return of(object).disguised();
+}
+
+nb::object Lazy::derive_view(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe, int part,
+                             bool may_copy) {
+  if (!operand_.kind->is_mutable) return derive_copy(std::move(operand));
+  recipe->base = nb::borrow(object());
+  const nb::object object = create(std::move(operand), recording_, false);
+  Lazy& view = of(object);
+  view.root_ = nb::borrow(root().object());
+  view.recipe_ = recipe;
+  view.part_ = part;
+  view.may_copy_ = may_copy;
+  view.may_copy_since_root_ = may_copy || (is_pending_ && may_copy_since_root_);
+  recording_->add_pending(view);
+  return view.disguised();
+}
+
+nb::object Lazy::unwrap(Access access, std::string_view purpose) {
+  recording_->require_data(purpose);
+  if (access == Access::read) {
+    if (!array_.is_valid()) read();
+    return array_;
+  }
+  // Nothing outside its family can depend on the memory of a root that has none yet.
+  if (!is_proxy()) recording_->settle(root().is_pending_ ? &root() : nullptr);
+  // Other frameworks may attach more than elements in a write, such as a gradient.
+  if (access == Access::expose || operand_.kind->framework) mark_exposed();
+  return array_;
+}
+
+void Lazy::read() {
+  if (!is_view()) return settle_as(evaluate(Operand(operand_)), true);
+  if (root().is_pending_ || may_copy_since_root_) {
+    const nb::object array = evaluate(Operand(operand_));
+    if (!array_.is_valid()) hold(array, true);
+    return;
+  }
+  std::vector<nb::object> steps;
+  for (Lazy* step = this; step->is_pending_; step = &of(step->recipe_->base))
+    steps.push_back(nb::borrow(step->object()));
+  while (!steps.empty()) {
+    of(steps.back()).settle_view();
+    steps.pop_back();
+  }
+}
+
+void Lazy::mark_exposed() {
+  if (std::exchange(root().is_exposed_, true)) return;
+  for (const nb::object& argument : recording_->arguments()) {
+    if (shares_memory(of(argument).span_)) of(argument).is_exposed_ = true;
+  }
+}
+
+void Lazy::hold(const nb::object& array, bool is_private) {
+  Array memory = import_memory(array, Access::read, "fuse", "a value");
+  span_ = memory.span();
+  operand_ = std::move(memory).to_operand();
+  array_ = array;
+  is_private_ = is_private;
+}
+
+void Lazy::settle_as(const nb::object& array, bool is_private) {
+  if (!is_pending_) return;  // another thread was quicker
+  hold(array, is_private);
+  if (is_pending_) recording_->remove_pending(*this);
+  recipe_.reset();
+}
+
+void Lazy::settle_view() {
+  if (!is_pending_) return;
+  const nb::object view = make_real_view();
+  settle_as(view.is_valid() ? view : evaluate(Operand(operand_)), !view.is_valid());
+}
+
+/// Null if the framework would copy.
+nb::object Lazy::make_real_view() const {
+  const std::shared_ptr<ViewRecipe> recipe = recipe_;
+  const nb::object base = of(recipe->base).array_;
+  if (may_copy_ &&
+      !import_memory(base, Access::read, "fuse", "a value").view.desc.reshaped(operand_.value.shape()))
+    return {};
+  if (!recipe->result.is_valid()) {
+    const LeafMap real_base = [&](nb::handle leaf) {
+      return from(leaf) == &of(recipe->base) ? base : nb::object();
+    };
+    const nb::object args = map_nest(recipe->args, real_base);
+    const nb::object kwargs = recipe->kwargs.is_valid() ? map_nest(recipe->kwargs, real_base) : nb::dict();
+    const nb::handle framework = operand_.kind->framework;
+    recipe->result = framework ? framework.attr("make_view")(recipe->function, args, kwargs)
+                               : checked(PyObject_Call(recipe->function.ptr(), args.ptr(), kwargs.ptr()));
+  }
+  if (recipe->result.is_none()) return {};
+  return part_ == kWholeResult ? recipe->result : recipe->result[part_];
+}
+
+nb::object Lazy::release_array() { return std::exchange(is_private_, false) ? array_ : nb::object(); }
+
+}  // namespace restride::python

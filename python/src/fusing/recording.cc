@@ -1,0 +1,52 @@
+#include "fusing/recording.h"
+
+#include <algorithm>
+
+#include "arrays/result.h"
+#include "errors.h"
+#include "fusing/lazy.h"
+
+namespace restride::python {
+
+void Recording::require_data(std::string_view purpose) const {
+  if (!is_plan()) return;
+  fail(ErrorKind::type, "plan",
+       {"cannot record ", purpose,
+        ". A plan only moves elements and cannot look at them; fuse evaluates such a step and goes on"});
+}
+
+void Recording::add_pending(Lazy& lazy) {
+  lazy.is_pending_ = true;
+  lazy.older_ = std::exchange(newest_pending_, &lazy);
+  if (lazy.older_) lazy.older_->newer_ = &lazy;
+}
+
+void Recording::remove_pending(Lazy& lazy) {
+  lazy.is_pending_ = false;
+  (lazy.newer_ ? lazy.newer_->older_ : newest_pending_) = lazy.older_;
+  if (lazy.older_) lazy.older_->newer_ = lazy.newer_;
+}
+
+void Recording::settle(const Lazy* root) {
+  // Other threads and finalisers may run from here on, so work on references and not on the list.
+  std::vector<nb::object> copies, views;
+  std::vector<Operand> operands;
+  for (Lazy* lazy = newest_pending_; lazy; lazy = lazy->older_) {
+    const bool is_dying = Py_REFCNT(lazy->object().ptr()) == 0;
+    if (is_dying || (root && &lazy->root() != root)) continue;
+    (lazy->is_view() ? views : copies).push_back(nb::borrow(lazy->object()));
+    if (!lazy->is_view()) operands.push_back(lazy->operand());
+  }
+  const std::vector<nb::object> arrays = evaluate(operands, {}, "fuse");
+  for (size_t i = 0; i < copies.size(); ++i) Lazy::of(copies[i]).settle_as(arrays[i], true);
+  std::ranges::reverse(views);  // a base is older than its views
+  for (const nb::object& view : views) Lazy::of(view).settle_view();
+}
+
+void Recording::close() {
+  is_closed_ = true;
+  arguments_.clear();
+  if (newest_pending_ && !is_plan()) settle();
+}
+
+}  // namespace restride::python

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "python_api.h"
+
+namespace restride::python {
+
+class Lazy;
+
+/// One run of a function on lazy values. It knows which of them are still pending, that is, without memory
+/// of their own or of their base.
+///
+/// A pending value reads the memory of settled ones, so none of that may change while any is pending.
+class Recording {
+ public:
+  enum class Mode {
+    /// The arguments are arrays, and whatever cannot be recorded is evaluated.
+    fuse,
+    /// The arguments are only shapes, strides and types.
+    plan
+  };
+
+  explicit Recording(Mode mode) : mode_(mode), serial_(next_serial++) {}
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+
+  bool is_plan() const { return mode_ == Mode::plan; }
+  bool is_closed() const { return is_closed_; }
+  /// Whether an operation on values of both belongs to this one. The other's are then evaluated.
+  bool outranks(const Recording& other) const {
+    return is_plan() != other.is_plan() ? is_plan() : serial_ < other.serial_;
+  }
+  /// In a plan, raises an error that names `purpose`.
+  void require_data(std::string_view purpose) const;
+
+  /// The lazy values for the arguments, until the recording is closed.
+  std::vector<nb::object>& arguments() { return arguments_; }
+
+  void add_pending(Lazy& lazy);
+  void remove_pending(Lazy& lazy);
+  /// Settles every pending value, or only `root` and its views. All copies among them are made in one pass.
+  void settle(const Lazy* root = nullptr);
+
+  /// Settles the values that outlive the call, which from now on only forward to their arrays.
+  void close();
+
+ private:
+  static inline uint64_t next_serial = 0;
+
+  Mode mode_;
+  uint64_t serial_;
+  bool is_closed_ = false;
+  std::vector<nb::object> arguments_;
+  /// A list through the values themselves, newest first.
+  Lazy* newest_pending_ = nullptr;
+};
+
+}  // namespace restride::python

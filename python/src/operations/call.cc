@@ -1,0 +1,133 @@
+#include "operations/call.h"
+
+#include "arguments/nest.h"
+#include "arrays/result.h"
+#include "fusing/lazy.h"
+
+namespace restride::python {
+namespace {
+
+Value checked_cast(const Value& value, const ElementType& from, const ElementType& to,
+                   std::string_view operation) {
+  if (from == to) return value;
+  if (!to.dtype().is_float() || !can_cast(from.dtype(), to.dtype())) {
+    fail(ErrorKind::type, operation,
+         {"cannot cast ", from.name(), " to ", to.name(),
+          "; casts go from floats and from integers of up to 32 bits to float16, bfloat16, float32 or "
+          "float64"});
+  }
+  return astype(value, to.dtype());
+}
+
+}  // namespace
+
+nb::handle Call::out() const {
+  PyObject* out = operation_.signature.out(bound_);
+  return out == Py_None ? nullptr : out;
+}
+
+bool Call::is_planned() const { return first_lazy_ && first_lazy_->recording().is_plan(); }
+
+void Call::look_for_lazy(nb::handle object) {
+  Lazy* lazy = Lazy::from(object);
+  if (!lazy || lazy->is_proxy()) return;
+  if (first_lazy_ && !lazy->recording().outranks(first_lazy_->recording())) return;
+  first_lazy_ = lazy;
+  first_lazy_object_ = nb::borrow(lazy->object());
+}
+
+Operand Call::import(nb::handle object, std::string_view name) const {
+  if (!first_lazy_) return import_memory(object, Access::read, this->name(), name).to_operand();
+  const Lazy* lazy = Lazy::from(object);
+  if (lazy && !lazy->is_proxy() && &lazy->recording() == &first_lazy_->recording()) return lazy->operand();
+  // Nothing would tell the recording of a write to any other array.
+  Operand operand = import_memory(object, Access::read, this->name(), name).to_operand();
+  return out() ? std::move(operand) : snapshot(operand);
+}
+
+Value Call::inherit(Operand&& operand) {
+  type_ = std::move(operand.type);
+  kind_ = operand.kind;
+  owner_ = std::move(operand.owner);
+  return std::move(operand.value);
+}
+
+Value Call::input(const Argument& array) {
+  look_for_lazy(array.object());
+  return inherit(import(array.object(), array.name()));
+}
+
+std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<ElementType>& type) {
+  const nb::object tuple = arrays.to_tuple();
+  const std::span<PyObject* const> objects = items_of(tuple);
+  if (objects.empty()) fail(ErrorKind::value, name(), {"needs at least one array"});
+  for (PyObject* object : objects) look_for_lazy(object);
+
+  std::vector<Value> values;
+  values.reserve(objects.size());
+  owner_ = checked(PyTuple_New(std::ssize(objects)));
+  type_ = type;
+  for (size_t i = 0; i < objects.size(); ++i) {
+    Operand operand = import(objects[i], "an input");
+    if (!type_) type_ = operand.type;
+    if (!kind_ || (!kind_->framework && operand.kind->framework)) kind_ = operand.kind;
+    if (operand.type != *type_) {
+      if (!type) {
+        fail(ErrorKind::type, name(),
+             {"input ", std::to_string(i), " has type ", operand.type.name(), ", but input 0 has ",
+              type_->name(), "; cast them to one type"});
+      }
+      operand.value = checked_cast(operand.value, operand.type, *type_, name());
+    }
+    // To NumPy, a Tensor is its logical array.
+    if (is_numpy() && !operand.value.layout().is_row_major()) operand.value = reorder(operand.value, {});
+    values.push_back(std::move(operand.value));
+    PyTuple_SET_ITEM(owner_.ptr(), i, operand.owner.release().ptr());
+  }
+  return values;
+}
+
+void Call::without_input(const ElementType& type, const Kind* kind) {
+  type_ = type;
+  kind_ = kind;
+}
+
+Value Call::cast(const Value& value, const ElementType& type) {
+  Value result = checked_cast(value, *type_, type, name());
+  type_ = type;
+  return result;
+}
+
+nb::object Call::deliver(Results&& results, const std::shared_ptr<ViewRecipe>& recipe) {
+  const nb::handle out = this->out();
+  // NumPy casts into `out`, and does not read overlapping inputs first.
+  if (is_numpy() && out) fail(ErrorKind::type, name(), {"out= is not recorded"});
+  if (first_lazy_ && out) first_lazy_->recording().require_data(joined({name(), " with out="}));
+  const auto record = [&](Value&& value, int part) {
+    if (!recipe) return first_lazy_->derive_copy(result(std::move(value)));
+    return first_lazy_->derive_view(result(std::move(value)), recipe, part,
+                                    aliasing_ == Aliasing::view_if_possible);
+  };
+
+  if (Value* value = std::get_if<Value>(&results)) {
+    if (first_lazy_ && !out) return record(std::move(*value), Lazy::kWholeResult);
+    return evaluate(result(std::move(*value)), out, name());
+  }
+
+  std::vector<Value>& values = std::get<std::vector<Value>>(results);
+  nb::object list = checked(PyList_New(std::ssize(values)));
+  if (first_lazy_ && !out) {
+    for (int i = 0; i < std::ssize(values); ++i)
+      PyList_SET_ITEM(list.ptr(), i, record(std::move(values[i]), i).release().ptr());
+    return list;
+  }
+  std::vector<Operand> operands;
+  operands.reserve(values.size());
+  for (size_t i = 0; i < values.size(); ++i) {
+    operands.push_back(result(std::move(values[i])));
+    PyList_SET_ITEM(list.ptr(), i, hole().inc_ref().ptr());
+  }
+  return fill_holes(list, evaluate(operands, match_outs(list, out, name()), name()));
+}
+
+}  // namespace restride::python

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "arguments/argument.h"
+#include "arrays/array.h"
+#include "operations/operation.h"
+#include "restride/ops.h"
+
+namespace restride::python {
+
+class Lazy;
+struct ViewRecipe;
+
+/// Whose function was called. The two differ in a few corners, such as negative pad widths.
+enum class Dialect { restride, numpy };
+
+/// One call of an operation: its arguments, and what its results inherit from its inputs.
+class Call {
+ public:
+  Call(const Operation& operation, Dialect dialect, const CallArguments& arguments)
+      : operation_(operation),
+        dialect_(dialect),
+        bound_(operation.signature.bind(arguments)),
+        aliasing_(operation.aliasing) {}
+
+  // For the operation
+
+  std::string_view name() const { return operation_.signature.name(); }
+  bool is_numpy() const { return dialect_ == Dialect::numpy; }
+
+  /// The first `N` arguments, in the order of the signature.
+  template <size_t N>
+  std::array<Argument, N> arguments() const {
+    return [this]<size_t... I>(std::index_sequence<I...>) {
+      return std::array{Argument(bound_[I], name(), operation_.signature.parameter(I))...};
+    }
+    (std::make_index_sequence<N>());
+  }
+
+  Value input(const Argument& array);
+  /// The arrays of a sequence. They must have one type, unless `type` says to which they are cast.
+  std::vector<Value> inputs(const Argument& arrays, const std::optional<ElementType>& type = {});
+  /// Starts a result that reads no array.
+  void without_input(const ElementType& type, const Kind* kind);
+
+  /// The type of the results: at first that of the inputs.
+  const ElementType& type() const { return *type_; }
+  const Kind* kind() const { return kind_; }
+  /// Casts `value`, which has `type()`, and with it the results.
+  Value cast(const Value& value, const ElementType& type);
+  void set_aliasing(Aliasing aliasing) { aliasing_ = aliasing; }
+  /// Whether the call is part of a plan, where nothing can be left to NumPy.
+  bool is_planned() const;
+
+  // For the front ends
+
+  Results apply() { return operation_.apply(*this); }
+  /// Null unless an input was lazy, so that the results are too.
+  const Lazy* first_lazy() const { return first_lazy_; }
+  bool makes_views() const { return is_numpy() && aliasing_ != Aliasing::copy; }
+  /// The lazy values or arrays for `results`. If `makes_views()`, `recipe` says how NumPy would make them.
+  nb::object deliver(Results&& results, const std::shared_ptr<ViewRecipe>& recipe = {});
+
+ private:
+  nb::handle out() const;
+  void look_for_lazy(nb::handle object);
+  Operand import(nb::handle object, std::string_view name) const;
+  Value inherit(Operand&& operand);
+  Operand result(Value&& value) const { return {std::move(value), *type_, kind_, owner_}; }
+
+  const Operation& operation_;
+  Dialect dialect_;
+  Signature::Bound bound_;
+  Aliasing aliasing_;
+
+  /// An input from the recording that the results will belong to, and a reference to it.
+  Lazy* first_lazy_ = nullptr;
+  nb::object first_lazy_object_;
+  std::optional<ElementType> type_;
+  const Kind* kind_ = nullptr;
+  nb::object owner_;
+};
+
+inline Value flattened(const Value& x) { return reshape(x, {-1}); }
+
+/// For a bad axis this is 0, and the operation that gets the axis next reports it.
+inline int64_t extent_or_zero(const Value& x, int64_t axis) {
+  if (axis < -x.rank() || axis >= x.rank()) return 0;
+  return x.shape()[axis < 0 ? axis + x.rank() : axis];
+}
+
+}  // namespace restride::python

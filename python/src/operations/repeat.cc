@@ -1,0 +1,73 @@
+// Writing elements more than once.
+#include "arguments/constant.h"
+#include "arrays/tensor.h"
+#include "operations/call.h"
+
+namespace restride::python {
+namespace {
+
+Value broadcast(const Value& x, Ints shape, const Argument& axis) {
+  return axis.given() ? broadcast_to(x, shape, axis.to_int()) : broadcast_to(x, shape);
+}
+
+Results apply_broadcast_to(Call& call) {
+  const auto [x, shape, subok, axis] = call.arguments<4>();
+  return broadcast(call.input(x), shape.to_ints(), axis);
+}
+
+Results apply_tile(Call& call) {
+  const auto [x, repeats] = call.arguments<2>();
+  return tile(call.input(x), repeats.to_ints());
+}
+
+Results apply_repeat(Call& call) {
+  const auto [x, counts, axis] = call.arguments<3>();
+  const Value input = call.input(x);
+  if (axis.given()) return repeat(input, counts.to_ints(), axis.to_int());
+  return repeat(flattened(input), counts.to_ints(), 0);
+}
+
+/// Lists have no type of their own, so each element is converted as a single value is.
+nb::object list_to_array(const Argument& values, const ElementType& type) {
+  const nb::object objects = checked(PyArray_FROM_OTF(values.object().ptr(), NPY_OBJECT, NPY_ARRAY_CARRAY));
+  PyArrayObject* items = as_ndarray(objects);
+  nb::object array =
+      checked(PyArray_Empty(PyArray_NDIM(items), PyArray_DIMS(items), as_descr(type.descr().release()), 0));
+  for (npy_intp i = 0; i < PyArray_SIZE(items); ++i) {
+    const Scalar constant = to_constant(values.item(static_cast<PyObject**>(PyArray_DATA(items))[i]), type);
+    constant.encode(type.dtype(), PyArray_BYTES(as_ndarray(array)) + i * type.dtype().size(),
+                    values.operation());
+  }
+  return array;
+}
+
+Results apply_fill(Call& call) {
+  const auto [out, values, axis] = call.arguments<3>();
+  const Array target = import_memory(out.object(), Access::write, call.name(), out.name());
+  const Dims& shape = target.view.desc.shape();
+  if (!values.is_sequence() && !Tensor::from(values.object())) {
+    call.without_input(target.type, target.kind);
+    return full(target.type.dtype(), shape, to_constant(values, target.type));
+  }
+  const nb::object array =
+      is_list_or_tuple(values.object()) ? list_to_array(values, target.type) : nb::borrow(values.object());
+  const Value input = call.cast(call.input(values.item(array)), target.type);
+  return on_behalf_of(call.name(), [&, &along = axis] { return broadcast(input, shape, along); });
+}
+
+}  // namespace
+
+constinit const Operation kBroadcastTo{
+    "broadcast_to(array, shape, subok=False, *, axis=None, out=None)",
+    "Repeats axes of extent 1 to fill a shape, aligned at the right; or lays a vector along one axis.",
+    Aliasing::view, apply_broadcast_to};
+constinit const Operation kTile{"tile(A, reps, *, out=None)", "Repeats the whole array along each axis.",
+                                Aliasing::copy, apply_tile};
+constinit const Operation kRepeat{"repeat(a, repeats, axis=None, *, out=None)",
+                                  "Repeats each element along an axis.", Aliasing::copy, apply_repeat};
+constinit const Operation kFill{
+    "fill(out, values, axis=None)",
+    "Broadcasts a value or an array into out, or lays a vector along one of its axes.", Aliasing::copy,
+    apply_fill};
+
+}  // namespace restride::python
