@@ -35,8 +35,9 @@ RESTRIDE_API Value flip(const Value& x);
 RESTRIDE_API Value take(const Value& x, Ints indices, int64_t axis);
 /// The same for an array of indices, whose shape takes the place of the axis.
 RESTRIDE_API Value take(const Value& x, Ints indices, Ints indices_shape, int64_t axis);
-/// One shift for each axis, or a single one for all. With no axes, the flattened tensor is rolled.
+/// One shift for each axis, or a single one for all.
 RESTRIDE_API Value roll(const Value& x, Ints shifts, Ints axes);
+/// Rolls the flattened tensor.
 RESTRIDE_API Value roll(const Value& x, int64_t shift);
 /// `sliding_window_view`: appends one axis for each window.
 RESTRIDE_API Value sliding_windows(const Value& x, Ints window, Ints axes);

@@ -61,16 +61,12 @@ class Composer {
 
   Program run(Span<const Node*> inputs, Span<const Node*> captured, Span<Value> results,
               Span<TensorDesc> outputs) {
-    for (const Value& result : results) ++users_[chain_.position(result.node().get())];
-    for (const Node* node : chain_.nodes()) {
-      for (const auto& operand : node->operands()) ++users_[chain_.position(operand.get())];
-      value_of(node).dtype = node->dtype;
-      value_of(node).shape = node->shape;
-    }
+    count_users(results);
     for (int i = 0; i < std::ssize(inputs); ++i) load(*inputs[i], {Space::input, i});
     for (int i = 0; i < std::ssize(captured); ++i) load(*captured[i], {Space::captured, i});
     for (const Node* node : chain_.nodes()) {
-      if (node->kind != NodeKind::input && node->size != 0) value_of(node).pieces = apply(*node);
+      if (node->kind == NodeKind::input || !is_needed(*node)) continue;
+      value_of(node).pieces = apply(*node);
       for (const auto& operand : node->operands()) {
         if (--users_[chain_.position(operand.get())] == 0) value_of(operand.get()) = {};
       }
@@ -78,11 +74,32 @@ class Composer {
     for (int i = 0; i < std::ssize(results); ++i) {
       if (results[i].size() != 0) store(value_of(results[i].node().get()), outputs[i], i);
     }
+    if (program_.passes.size() == 1) forget_cuts();
     return std::move(program_);
   }
 
  private:
   Composed& value_of(const Node* node) { return values_[chain_.position(node)]; }
+
+  bool is_needed(const Node& node) const { return node.size != 0 && users_[chain_.position(&node)] != 0; }
+
+  void count_users(Span<Value> results) {
+    for (const Value& result : results) ++users_[chain_.position(result.node().get())];
+    for (auto next = chain_.nodes().rbegin(); next != chain_.nodes().rend(); ++next) {
+      const Node& node = **next;
+      value_of(&node).dtype = node.dtype;
+      value_of(&node).shape = node.shape;
+      if (!is_needed(node)) continue;
+      for (const auto& operand : node.operands()) ++users_[chain_.position(operand.get())];
+    }
+  }
+
+  // A later slice can drop all that was read from a cut.
+  void forget_cuts() {
+    std::erase_if(program_.passes.front(), [](const Store& store) { return store.target.space == Space::workspace; });
+    program_.cuts.clear();
+    program_.workspace_size = 0;
+  }
 
   Pieces apply(const Node& node) {
     switch (node.kind) {
@@ -182,7 +199,7 @@ class Composer {
   }
 
   void load(const Node& node, Place place) {
-    if (chain_.position(&node) < 0 || node.size == 0) return;
+    if (chain_.position(&node) < 0 || !is_needed(node)) return;
     const TensorDesc& desc = as_input(node).desc;
     const ExpandedAxes axes(desc);
     const Piece whole =
