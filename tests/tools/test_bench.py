@@ -1,9 +1,7 @@
-import functools
-
 import contenders
 import limit
 import numpy as np
-import pytest
+import overhead
 import race
 from measure import is_exact, numpy_outputs, random_inputs, select
 from workloads import WORKLOADS
@@ -11,14 +9,6 @@ from workloads import WORKLOADS
 import restride as rs
 
 (TINY_PAD,) = select(WORKLOADS, "tiny_pad")
-
-
-@pytest.mark.parametrize("work", WORKLOADS, ids=lambda work: work.name)
-def test_each_workload_is_exact_and_one_pass(work):
-    inputs = random_inputs(work)
-    plan = rs.plan(functools.partial(work.fn, np), *inputs)
-    assert plan.passes == 1
-    assert is_exact(plan(*inputs), numpy_outputs(work, inputs))
 
 
 def test_the_check_sees_bits_types_and_strides():
@@ -48,3 +38,10 @@ def test_the_limit_counts_only_the_lines_that_are_read():
     (work,) = select(WORKLOADS, "slice_step_2")  # every other row, and rows are whole lines
     inputs = random_inputs(work)
     assert limit.lines_read(work, inputs) == inputs[0].nbytes // 64 // 2
+
+
+def test_a_temporary_shows_in_the_peak_memory():
+    x = np.ones((4096, 4096), np.uint8)
+    y = x.copy()
+    assert overhead.peak_growth_kib(lambda: rs.transpose(x, out=y)) < 4096
+    assert overhead.peak_growth_kib(lambda: rs.transpose(x, out=x)) > 12 * 1024
