@@ -34,6 +34,7 @@ add_executable(restride_tests
   random_chain_test.cc
   scalar_test.cc
   streaming_test.cc
+  support_test.cc
   threads_test.cc
 )
 target_link_libraries(restride_tests PRIVATE restride_test_support GTest::gmock)

@@ -75,6 +75,15 @@ TEST_P(Kernels, Steps) {
   }
 }
 
+TEST_P(Kernels, OutputsWithGapsOnEveryAxis) {
+  for (const int64_t rows : {7, 33, 122}) {
+    for (const int64_t columns : {2, 5, 16, 65}) {
+      const Storage gapped{.strides = {4 * columns * GetParam(), 2 * GetParam()}};
+      ASSERT_TRUE(matches_reference({fresh({rows, columns})}, {{gapped}}));
+    }
+  }
+}
+
 TEST_P(Kernels, RowsOfEveryLength) {
   for (int64_t length = 1; length <= 300; ++length) {
     const Twin x = fresh({3, length + 2});
