@@ -19,60 +19,14 @@ Kwargs = dict[str, Any]
 # How many leading arguments a function or method only reads, with no view of them in its result.
 _READ_ARGUMENTS = {
     **dict.fromkeys(
-        [
-            "all",
-            "any",
-            "amax",
-            "amin",
-            "argmax",
-            "argmin",
-            "argsort",
-            "argwhere",
-            "average",
-            "bincount",
-            "concatenate",
-            "copy",
-            "count_nonzero",
-            "cumprod",
-            "cumsum",
-            "dstack",
-            "fftshift",
-            "flatnonzero",
-            "flatten",
-            "histogram",
-            "hstack",
-            "ifftshift",
-            "item",
-            "max",
-            "mean",
-            "min",
-            "nanmax",
-            "nanmean",
-            "nanmin",
-            "nansum",
-            "nonzero",
-            "norm",
-            "pad",
-            "prod",
-            "ptp",
-            "repeat",
-            "roll",
-            "stack",
-            "std",
-            "sum",
-            "tile",
-            "tobytes",
-            "tofile",
-            "tolist",
-            "trace",
-            "unique",
-            "var",
-            "vstack",
-        ],
+        """all any amax amin argmax argmin argsort argwhere average bincount concatenate copy
+        count_nonzero cumprod cumsum dstack fftshift flatnonzero flatten histogram hstack
+        ifftshift item max mean min nanmax nanmean nanmin nansum nonzero norm pad prod ptp
+        repeat roll stack std sum tile tobytes tofile tolist trace unique var vstack""".split(),
         1,
     ),
     **dict.fromkeys(
-        ["allclose", "append", "array_equal", "dot", "isclose", "outer", "searchsorted", "take", "tensordot"],
+        "allclose append array_equal dot isclose outer searchsorted take tensordot".split(),
         2,
     ),
     **dict.fromkeys(("clip", "where"), 3),
@@ -80,18 +34,7 @@ _READ_ARGUMENTS = {
 
 # These look only at the shape and type of their first argument.
 _SHAPE_FUNCTIONS = frozenset(
-    [
-        "empty_like",
-        "full_like",
-        "iscomplexobj",
-        "isrealobj",
-        "ndim",
-        "ones_like",
-        "result_type",
-        "shape",
-        "size",
-        "zeros_like",
-    ]
+    "empty_like full_like iscomplexobj isrealobj ndim ones_like result_type shape size zeros_like".split()
 )
 
 

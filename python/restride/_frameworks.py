@@ -79,7 +79,7 @@ def framework_of(array_type: type) -> Framework | None:
     """Describes a type that has `__dlpack__`. None if its arrays mean more than their elements."""
     if issubclass(array_type, np.ndarray):
         lazy_type = {np.ndarray: _lazy.LazyNdarray, np.memmap: _lazy.LazyMemmap}.get(array_type)
-        return lazy_type and Framework(np.ndarray, lazy_type)
+        return Framework(np.ndarray, lazy_type) if lazy_type else None
     if (torch := sys.modules.get("torch")) and issubclass(array_type, torch.Tensor):
         from restride._torch import Torch
 

@@ -16,21 +16,7 @@ from restride import _core, _fallback
 
 Method = Callable[..., Any]
 
-_ARITHMETIC = [
-    "add",
-    "sub",
-    "mul",
-    "matmul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-]
+_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split()
 _COMPARISONS = ["lt", "le", "eq", "ne", "gt", "ge"]
 
 # Special methods that only read, with the function that calls each.
@@ -104,6 +90,8 @@ def _interface_of(array_type: type, base: type) -> dict[str, Any]:
     members |= {f"__i{name}__": _in_place(f"__i{name}__") for name in _ARITHMETIC}
     members |= {
         "__array__": _fallback.to_ndarray,
+        "__array_priority__": getattr(array_type, "__array_priority__", None),
+        "__array_ufunc__": _fallback.call_ufunc if getattr(array_type, "__array_ufunc__", None) else None,
         "__array_interface__": property(_array_interface),
         "__array_namespace__": lambda self, **kwargs: _core.empty_like(self).__array_namespace__(**kwargs),
         "__dlpack_device__": lambda self: _core.empty_like(self).__dlpack_device__(),
@@ -124,8 +112,6 @@ def _interface_of(array_type: type, base: type) -> dict[str, Any]:
 def make_lazy_type(array_type: type, base: type[_core.Lazy], **extra: Any) -> type[_core.Lazy]:
     """A subclass of `base` whose instances behave as those of `array_type`, for `isinstance` too."""
     members = _interface_of(array_type, base)
-    if issubclass(base, _core.LazyArray):
-        members["__array_ufunc__"] = _fallback.call_ufunc
     members |= {
         "__slots__": (),
         "__module__": "restride",

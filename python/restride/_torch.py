@@ -1,4 +1,4 @@
-"""PyTorch's tensors. NumPy's functions and basic indexing are recorded on them; PyTorch's own evaluate them."""
+"""PyTorch's tensors. NumPy's functions and basic indexing are recorded; PyTorch's own evaluate."""
 
 from __future__ import annotations
 

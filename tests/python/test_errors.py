@@ -1,4 +1,4 @@
-"""Bad input gets NumPy's exception type, and a message that names the operation, the argument and the values."""
+"""Bad input gets NumPy's exception type, and a message with the operation, the argument and the values."""
 
 import re
 
@@ -137,30 +137,8 @@ JUNK = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.integers(-3, 3), inner, max_size=2),
     max_leaves=5,
 )
-OPERATIONS = [
-    "array_split",
-    "astype",
-    "broadcast_to",
-    "concatenate",
-    "copy",
-    "depth_to_space",
-    "expand_dims",
-    "fill",
-    "flip",
-    "pad",
-    "reorder",
-    "repeat",
-    "reshape",
-    "roll",
-    "slice",
-    "space_to_depth",
-    "split",
-    "squeeze",
-    "stack",
-    "take",
-    "tile",
-    "transpose",
-]
+OPERATIONS = """array_split astype broadcast_to concatenate copy depth_to_space expand_dims fill flip pad
+    reorder repeat reshape roll slice space_to_depth split squeeze stack take tile transpose""".split()
 
 
 @given(st.sampled_from(OPERATIONS), st.lists(JUNK, min_size=1, max_size=3))

@@ -51,6 +51,22 @@ def test_nests_of_arguments_and_results_are_one_pass():
     assert count_passes(lambda: rs.fuse(function)(*args, **kwargs)) == 1
 
 
+def test_subclasses_of_containers_keep_their_order_and_attributes():
+    class Labelled(tuple):
+        def __new__(cls, image, label):
+            self = super().__new__(cls, [image])
+            self.label = label
+            return self
+
+    def function(item):
+        results = collections.OrderedDict(first=item[0][1:], second=np.pad(item[0], item.label))
+        results.move_to_end("first")
+        return results
+
+    item = Labelled(numbered(3), 2)
+    assert_same([rs.fuse(function)(item), rs.plan(function, item)(item)], [function(item)] * 2)
+
+
 def test_results_are_fresh_even_for_an_identity():
     x = numbered(4)
     first, second = rs.fuse(lambda x: (x, x))(x)

@@ -21,7 +21,8 @@ y * 2 - y[::-1]
 (np.pad(y, 1, "mean"), np.pad(y, 1, "reflect", reflect_type="odd"), np.pad(y, 1, "linear_ramp", end_values=9))
 (y.reshape(-1, order="F"), y.ravel("F"), y.astype("f4", order="F"), y.copy("F"))
 (np.concatenate([y, y * 0.5]), np.stack([y, y.tolist()]), np.concatenate(collections.deque([y, y])))
-(y[0, 0], y[0, 0, ...], y[y > 2], y[[0, 1], [1, 0]], y[True], y[y[0] % 2], np.take(y, 1), y[np.zeros(999, int)])
+(y[0, 0], y[0, 0, ...], y[y > 2], y[[0, 1], [1, 0]], y[True], y[y[0] % 2])
+(np.take(y, 1), y[np.zeros(999, int)], y.reshape(-1)[3], y.T.reshape(1, -1)[0, 1:].sum())
 (int(y[0, 1]), float(y[0, 0, ...]), bool(y[:1, :1]), [1, 2, 3][y[0, 0, ...] % 3], list(y[0]), y.item(1))
 (np.array(y), np.asarray(y, "f8"), np.ascontiguousarray(y), np.array([y, y]), np.arange(99)[y])
 (y.tobytes(), bytes(memoryview(y)), hashlib.sha1(y.copy()).digest(), y.view("u4"), y.real, y.flat[2])
@@ -119,6 +120,17 @@ def test_arguments_that_share_memory():
     assert_same(rs.fuse(function)(x, x[1:]), function(y, y[1:]))
 
 
+def test_arguments_that_share_memory_through_a_third():
+    def function(a, b, c):
+        np.asarray(a)
+        before = np.pad(c, 1)
+        b[:] = 0
+        return before
+
+    x = numbered(4)
+    assert rs.fuse(function)(x[:2], x[1:3], x[2:]).tolist() == [0, 3, 4, 0]
+
+
 def test_a_shape_that_changes_after_its_call():
     def function(x):
         shape = [2, 6]
@@ -174,7 +186,11 @@ def test_normalising_in_place_adds_no_pass():
 
 
 def test_reading_views_of_an_argument_copies_nothing():
-    assert count_passes(lambda: rs.fuse(lambda x: x[1:] - x[:-1])(numbered(9))) == 0
+    assert count_passes(lambda: rs.fuse(lambda x: x[3:] - x.reshape(3, 3)[:2].ravel())(numbered(9))) == 0
+
+
+def test_reading_a_broadcast_does_not_expand_it():
+    assert rs.fuse(lambda x: np.broadcast_to(np.roll(x, 1), (2**50, 3))[7, 0])(numbered(3)) == 3
 
 
 def test_recording_goes_on_after_a_read_and_a_write():

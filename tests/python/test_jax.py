@@ -37,10 +37,11 @@ def test_an_array_is_immutable():
         "jnp.reshape(x[1:], (x[1:].size,))",
         "jax.jit(lambda y: y + 1)(x[1:])",
         "jnp.ones(3) * x[1:]",
+        "(np.ones(3, 'f4') * x[1:]).at[0].set(np.sin(x[0]))",
     ],
 )
 def test_jax_code_keeps_its_meaning(code):
-    function = eval(f"lambda x: {code}", {"jax": jax, "jnp": jnp})
+    function = eval(f"lambda x: {code}", {"jax": jax, "np": np, "jnp": jnp})
     x = jnp.asarray(numbered(2, 3), "float32")
     assert_same(np.asarray(rs.fuse(function)(x)), np.asarray(function(x)))
 

@@ -88,7 +88,7 @@ def test_other_arguments_are_refused(args, error, message):
 
 def test_another_layout_is_refused():
     tensor = rs.reorder(numbered(1, 8, 2, 2), "nChw8c")
-    with pytest.raises(ValueError, match="made for int32 .* nChw8c"):
+    with pytest.raises(ValueError, match=r"made for int32 .* nChw8c"):
         rs.plan(rs.copy, tensor)(numbered(1, 8, 2, 2))
 
 

@@ -17,7 +17,7 @@ def assert_equal(actual, expected):
 
 @pytest.mark.parametrize(
     "name",
-    ["bool", "uint8", "int64", "float16", "bfloat16", "float32", "complex64", "float8_e4m3fn", "float8_e5m2"],
+    "bool uint8 int64 float16 bfloat16 float32 complex64 float8_e4m3fn float8_e5m2".split(),
 )
 def test_tensors_give_tensors(name):
     x = numbered(3, 4).to(getattr(torch, name))[:, 1:]

@@ -19,10 +19,19 @@ class DepthGuard {
 
 nb::object shallow_copy(nb::handle container) { return nb::module_::import_("copy").attr("copy")(container); }
 
+/// A tuple of the subclass of `model`, whose constructor may take anything.
+nb::object tuple_like(nb::handle model, nb::handle items) {
+  if (nb::hasattr(model, "n_sequence_fields")) return model.type()(items);  // a named tuple made in C
+  nb::object tuple = checked(PyTuple_Type.tp_new(Py_TYPE(model.ptr()), nb::make_tuple(items).ptr(), nullptr));
+  if (nb::hasattr(model, "__dict__")) tuple.attr("__dict__").attr("update")(model.attr("__dict__"));
+  return tuple;
+}
+
 nb::object map_dict(nb::handle dict, const LeafMap& map, const CopyListener& on_copy) {
   nb::object copy;
   PyObject *borrowed_key = nullptr, *borrowed_value = nullptr;
-  for (Py_ssize_t position = 0; PyDict_Next(dict.ptr(), &position, &borrowed_key, &borrowed_value);) {
+  const nb::dict items = in_order(dict);
+  for (Py_ssize_t position = 0; PyDict_Next(items.ptr(), &position, &borrowed_key, &borrowed_value);) {
     const nb::object key = nb::borrow(borrowed_key), value = nb::borrow(borrowed_value);
     const nb::object mapped = map_nest(value, map, on_copy);
     if (mapped.is(value)) continue;
@@ -49,7 +58,7 @@ nb::object map_sequence(nb::handle sequence, const LeafMap& map, const CopyListe
     }
   }
   if (!copy.is_valid() || copy.type().is(sequence.type())) return copy;
-  if (!is_list) return nb::getattr(sequence.type(), "_make", sequence.type())(copy);
+  if (!is_list) return tuple_like(sequence, copy);
   nb::object subclass = shallow_copy(sequence);
   subclass[nb::slice(nb::none(), nb::none(), nb::none())] = copy;
   return subclass;
@@ -80,7 +89,7 @@ nb::object copy_containers(nb::handle nest) {
     return nb::tuple(items);
   }
   nb::dict dict;
-  for (const auto& [key, value] : nb::borrow<nb::dict>(nest)) dict[key] = copy_containers(value);
+  for (const auto& [key, value] : in_order(nest)) dict[key] = copy_containers(value);
   return dict;
 }
 
@@ -102,8 +111,7 @@ void zip_nests(nb::handle skeleton, nb::handle nest,
     for (size_t i = 0; i < items_of(given).size(); ++i)
       zip_nests(items_of(expected)[i], items_of(given)[i], visit);
   } else if (PyDict_Check(skeleton.ptr()) && PyDict_Check(nest.ptr()) && have_same_keys(skeleton, nest)) {
-    for (const auto& [key, expected] : nb::borrow<nb::dict>(skeleton))
-      zip_nests(expected, nb::object(nest[key]), visit);
+    for (const auto& [key, expected] : in_order(skeleton)) zip_nests(expected, nb::object(nest[key]), visit);
   } else {
     visit(skeleton, nest);
   }

@@ -11,6 +11,12 @@ namespace restride::python {
 
 inline bool is_container(nb::handle object) { return is_list_or_tuple(object) || PyDict_Check(object.ptr()); }
 
+/// A dict whose storage has the order of iteration, which that of an `OrderedDict` need not.
+inline nb::dict in_order(nb::handle dict) {
+  return PyDict_CheckExact(dict.ptr()) ? nb::borrow<nb::dict>(dict)
+                                       : nb::borrow<nb::dict>(checked(PyDict_Copy(dict.ptr())));
+}
+
 /// Gives what takes the place of a leaf, or null to keep it.
 using LeafMap = std::function<nb::object(nb::handle leaf)>;
 /// Hears of each list or dict that was copied.

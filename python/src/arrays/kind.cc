@@ -49,7 +49,7 @@ const Kind* kind_of(nb::handle object) {
 
 bool is_array(nb::handle object) {
   static PyObject* const dlpack = PyUnicode_InternFromString("__dlpack__");
-  return type_has(object, dlpack);
+  return type_has(object, dlpack) && !PyArray_IsScalar(object.ptr(), Generic);
 }
 
 }  // namespace restride::python

@@ -14,7 +14,7 @@ std::vector<nb::object> contents_of(nb::handle container) {
     contents.reserve(items_of(container).size());
     for (PyObject* item : items_of(container)) contents.push_back(nb::borrow(item));
   } else {
-    for (const auto& [key, value] : nb::borrow<nb::dict>(container))
+    for (const auto& [key, value] : in_order(container))
       contents.insert(contents.end(), {nb::borrow(key), nb::borrow(value)});
   }
   return contents;

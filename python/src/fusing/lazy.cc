@@ -74,7 +74,7 @@ nb::object Lazy::derive_view(Operand&& operand, const std::shared_ptr<ViewRecipe
   view.recipe_ = recipe;
   view.part_ = part;
   view.may_copy_ = may_copy;
-  view.may_copy_since_root_ = may_copy || (is_pending_ && may_copy_since_root_);
+
   recording_->add_pending(view);
   return view.disguised();
 }
@@ -94,24 +94,23 @@ nb::object Lazy::unwrap(Access access, std::string_view purpose) {
 
 void Lazy::read() {
   if (!is_view()) return settle_as(evaluate(Operand(operand_)), true);
-  if (root().is_pending_ || may_copy_since_root_) {
-    const nb::object array = evaluate(Operand(operand_));
-    if (!array_.is_valid()) hold(array, true);
-    return;
+  // A real view costs nothing once its root has memory, and a broadcast is far larger than its root.
+  if (operand_.value.size() > root().operand_.value.size() && root().is_pending_) root().read();
+  if (!root().is_pending_) {
+    std::vector<nb::object> steps;
+    for (Lazy* step = this; step->is_pending_; step = &of(step->recipe_->base))
+      steps.push_back(nb::borrow(step->object()));
+    for (; !steps.empty() && !of(steps.back()).must_copy(); steps.pop_back()) of(steps.back()).settle_view();
+    if (steps.empty()) return;
   }
-  std::vector<nb::object> steps;
-  for (Lazy* step = this; step->is_pending_; step = &of(step->recipe_->base))
-    steps.push_back(nb::borrow(step->object()));
-  while (!steps.empty()) {
-    of(steps.back()).settle_view();
-    steps.pop_back();
-  }
+  const nb::object array = evaluate(Operand(operand_));
+  if (!array_.is_valid()) hold(array, true);
 }
 
 void Lazy::mark_exposed() {
   if (std::exchange(root().is_exposed_, true)) return;
   for (const nb::object& argument : recording_->arguments()) {
-    if (shares_memory(of(argument).span_)) of(argument).is_exposed_ = true;
+    if (shares_memory(of(argument).span_)) of(argument).mark_exposed();
   }
 }
 
@@ -132,17 +131,23 @@ void Lazy::settle_as(const nb::object& array, bool is_private) {
 
 void Lazy::settle_view() {
   if (!is_pending_) return;
-  const nb::object view = make_real_view();
+  const nb::object view = must_copy() ? nb::object() : make_real_view();
   settle_as(view.is_valid() ? view : evaluate(Operand(operand_)), !view.is_valid());
 }
 
-/// Null if the framework would copy.
+/// Whether this is a pending reshape that the strides of its settled base rule out as a view.
+bool Lazy::must_copy() const {
+  if (!is_pending_ || !may_copy_) return false;
+  const nb::object base = of(recipe_->base).array_;
+  return !import_memory(base, Access::read, "fuse", "a value").view.desc.reshaped(operand_.value.shape());
+}
+
+/// Null if the framework has no such view.
 nb::object Lazy::make_real_view() const {
   const std::shared_ptr<ViewRecipe> recipe = recipe_;
+  if (!recipe) return {};  // another thread has settled it
   const nb::object base = of(recipe->base).array_;
-  if (may_copy_ &&
-      !import_memory(base, Access::read, "fuse", "a value").view.desc.reshaped(operand_.value.shape()))
-    return {};
+
   if (!recipe->result.is_valid()) {
     const LeafMap real_base = [&](nb::handle leaf) {
       return from(leaf) == &of(recipe->base) ? base : nb::object();

@@ -82,6 +82,7 @@ class Lazy {
   void hold(const nb::object& array, bool is_private);
   void settle_as(const nb::object& array, bool is_private);
   void settle_view();
+  bool must_copy() const;
   nb::object make_real_view() const;
 
   Operand operand_;
@@ -93,9 +94,8 @@ class Lazy {
   nb::object root_;
   std::shared_ptr<ViewRecipe> recipe_;
   int part_ = kWholeResult;
-  /// Whether this step, or any between the root and here, is a reshape, which copies where strides demand it.
+  /// Whether it is a reshape, which copies where strides demand it.
   bool may_copy_ = false;
-  bool may_copy_since_root_ = false;
 
   bool is_pending_ = false;
   bool is_exposed_ = false;

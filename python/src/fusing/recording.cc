@@ -28,6 +28,12 @@ void Recording::remove_pending(Lazy& lazy) {
 }
 
 void Recording::settle(const Lazy* root) {
+  // While the GIL was released, other threads may have derived more.
+  while (settle_current(root)) {
+  }
+}
+
+bool Recording::settle_current(const Lazy* root) {
   // Other threads and finalisers may run from here on, so work on references and not on the list.
   std::vector<nb::object> copies, views;
   std::vector<Operand> operands;
@@ -41,6 +47,7 @@ void Recording::settle(const Lazy* root) {
   for (size_t i = 0; i < copies.size(); ++i) Lazy::of(copies[i]).settle_as(arrays[i], true);
   std::ranges::reverse(views);  // a base is older than its views
   for (const nb::object& view : views) Lazy::of(view).settle_view();
+  return !copies.empty() || !views.empty();
 }
 
 void Recording::close() {

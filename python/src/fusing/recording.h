@@ -48,6 +48,9 @@ class Recording {
   void close();
 
  private:
+  /// Returns whether there was anything to settle.
+  bool settle_current(const Lazy* root);
+
   static inline uint64_t next_serial = 0;
 
   Mode mode_;

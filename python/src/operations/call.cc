@@ -49,7 +49,12 @@ Value Call::inherit(Operand&& operand) {
   type_ = std::move(operand.type);
   kind_ = operand.kind;
   owner_ = std::move(operand.owner);
-  return std::move(operand.value);
+  return as_seen(std::move(operand.value));
+}
+
+/// To NumPy, a Tensor is its logical array.
+Value Call::as_seen(Value&& value) const {
+  return is_numpy() && !value.layout().is_row_major() ? reorder(value, {}) : std::move(value);
 }
 
 Value Call::input(const Argument& array) {
@@ -79,9 +84,7 @@ std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<Elem
       }
       operand.value = checked_cast(operand.value, operand.type, *type_, name());
     }
-    // To NumPy, a Tensor is its logical array.
-    if (is_numpy() && !operand.value.layout().is_row_major()) operand.value = reorder(operand.value, {});
-    values.push_back(std::move(operand.value));
+    values.push_back(as_seen(std::move(operand.value)));
     PyTuple_SET_ITEM(owner_.ptr(), i, operand.owner.release().ptr());
   }
   return values;

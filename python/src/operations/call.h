@@ -68,6 +68,7 @@ class Call {
   void look_for_lazy(nb::handle object);
   Operand import(nb::handle object, std::string_view name) const;
   Value inherit(Operand&& operand);
+  Value as_seen(Value&& value) const;
   Operand result(Value&& value) const { return {std::move(value), *type_, kind_, owner_}; }
 
   const Operation& operation_;

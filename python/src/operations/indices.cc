@@ -64,8 +64,9 @@ Results apply_index(Call& call) {
   for (PyObject* object : PyTuple_Check(single) ? items_of(single) : std::span(&single, 1)) {
     const std::optional<Index> item = to_basic_index(key.item(object));
     if (!item) {
+      const bool is_list = is_list_or_tuple(object) || PyArray_Check(object) || PyRange_Check(object);
       // Other frameworks have other rules for where the new axes go.
-      if (list || call.kind()->framework)
+      if (list || call.kind()->framework || !(is_list || Lazy::from(object)))
         key.reject(ErrorKind::type, "basic, with at most one list of integers");
       list = to_index_list(call, key.item(object));
       list_position = items.size();
