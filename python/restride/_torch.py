@@ -45,6 +45,7 @@ class DisguisedTensor(torch.Tensor):  # type: ignore[misc]
         tensor = torch.Tensor._make_wrapper_subclass(
             DisguisedTensor, lazy.shape, dtype=lazy.dtype, device="cpu"
         )
+        torch._C._set_throw_on_mutable_data_ptr(tensor)  # for C++ that goes straight for the memory
         tensor._restride_lazy = lazy
         return tensor
 

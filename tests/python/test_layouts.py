@@ -125,6 +125,7 @@ def test_tensors_pickle():
         ((np.zeros(10), "nhwc"), ValueError, "pass the logical shape"),
         ((X, "nChw", X.shape), ValueError, "nChw"),
         ((X, "nhwc", (2, 3)), ValueError, "nhwc"),
+        ((X,), TypeError, "layout is missing"),
         ((X, None), TypeError, "layout must be a string"),
     ],
 )

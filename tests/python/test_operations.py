@@ -219,6 +219,12 @@ def test_fill_broadcasts_into_a_view(values, axis, expected):
     assert not memory[:, 1::2].any()
 
 
+def test_fill_takes_tuples_as_structures():
+    out = np.zeros(2, "i4,f4")
+    assert rs.fill(out, (1, 2.5)).tolist() == [(1, 2.5), (1, 2.5)]
+    assert rs.fill(out, [(1, 2), (3, 4)]).tolist() == [(1, 2), (3, 4)]
+
+
 @pytest.mark.parametrize(
     ("mode", "split", "axes"),
     [("DCR", (2, 2, 2, 3, 4, 5), (0, 3, 4, 1, 5, 2)), ("CRD", (2, 3, 2, 2, 4, 5), (0, 1, 4, 2, 5, 3))],

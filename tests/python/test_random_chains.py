@@ -3,7 +3,7 @@
 import numpy as np
 import random_steps
 from checks import assert_fresh, assert_one_pass, assert_same, numbered
-from hypothesis import given, note
+from hypothesis import assume, given, note
 from hypothesis import strategies as st
 
 import restride as rs
@@ -39,17 +39,20 @@ def draw_chain(data, x, *kinds_of_step):
             x = apply(step, x)
         return x
 
-    return chain
+    return chain, " ".join(steps)
 
 
 @given(st.data(), inputs())
 def test_a_chain_without_reshapes_is_one_pass(data, x):
-    assert_one_pass(draw_chain(data, x, random_steps.views, random_steps.copies), x)
+    chain, code = draw_chain(data, x, random_steps.views, random_steps.copies)
+    # Wide mirrored pads multiply each other's pieces on every axis, until a second pass is cheaper.
+    assume(sum(code.count(mode) for mode in ("reflect", "symmetric", "wrap")) <= 1)
+    assert_one_pass(chain, x)
 
 
 @given(st.data(), inputs())
 def test_a_chain_with_reshapes_is_right_even_where_it_is_cut(data, x):
-    chain = draw_chain(
+    chain, _ = draw_chain(
         data, x, random_steps.views, random_steps.copies, random_steps.reshape, random_steps.reshape
     )
     plan = rs.plan(chain, x)

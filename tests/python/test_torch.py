@@ -130,5 +130,10 @@ def test_pytorch_code_keeps_its_meaning(code):
     assert_equal(fused_input, plain_input)
 
 
+def test_a_lazy_tensor_never_hands_out_a_null_pointer():
+    with pytest.raises(RuntimeError, match="data pointer"):
+        rs.fuse(torch.utils.dlpack.to_dlpack)(numbered(3))
+
+
 def test_a_flipped_value_can_be_handed_to_pytorch():
     assert rs.fuse(lambda x: np.flip(x) + x[::-1])(numbered(3)).tolist() == [6, 4, 2]

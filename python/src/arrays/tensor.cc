@@ -1,6 +1,7 @@
 #include "arrays/tensor.h"
 
 #include "arguments/argument.h"
+#include "arguments/signature.h"
 #include "arrays/result.h"
 #include "errors.h"
 #include "restride/ops.h"
@@ -102,10 +103,12 @@ void define_tensor(nb::module_& module) {
                           "An array whose logical axes lie in memory in a named layout, such as nChw16c.");
   type.def(
           "__init__",
-          [](Tensor* self, nb::object data, nb::handle layout, nb::handle shape) {
-            new (self) Tensor(wrap(std::move(data), layout, shape));
+          [](Tensor* self, const nb::args& args, const nb::kwargs& kwargs) {
+            static constexpr Signature kSignature("Tensor(data, layout, shape=None)");
+            const Signature::Bound bound = kSignature.bind({items_of(args), kwargs});
+            new (self) Tensor(wrap(nb::borrow(bound[0]), bound[1], bound[2]));
           },
-          "data"_a.none(), "layout"_a.none(), "shape"_a = nb::none(),
+          nb::sig("def __init__(self, data, layout, shape=None)"),
           "Wraps `data`, which has the layout's physical shape or is flat, without copying it.")
       .def_prop_ro(
           "data", [](const Tensor& self) { return self.data; }, "The elements as they lie in memory.")

@@ -29,6 +29,10 @@ Results apply_repeat(Call& call) {
 
 /// Lists have no type of their own, so each element is converted as a single value is.
 nb::object list_to_array(const Argument& values, const ElementType& type) {
+  if (type.is_numpy_only() && PyDataType_HASFIELDS(as_descr(type.descr()))) {  // a tuple is one element
+    return checked(
+        PyArray_FromAny(values.object().ptr(), as_descr(type.descr().release()), 0, 0, 0, nullptr));
+  }
   const nb::object objects = checked(PyArray_FROM_OTF(values.object().ptr(), NPY_OBJECT, NPY_ARRAY_CARRAY));
   PyArrayObject* items = as_ndarray(objects);
   nb::object array =
