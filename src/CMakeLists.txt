@@ -8,4 +8,6 @@ target_include_directories(restride PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_link_libraries(restride PRIVATE hwy::hwy Threads::Threads)
 # The library's calls to its own functions may be inlined.
 target_compile_options(restride PRIVATE -fno-semantic-interposition)
+# Its other loops run over a handful of axes or pointers, which vectorising only slows down.
+target_compile_options(restride PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 restride_enable_warnings(restride)

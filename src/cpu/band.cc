@@ -23,6 +23,18 @@ int64_t Band::steps() const {
   return count;
 }
 
+bool Band::keeps_line_alignment() const {
+  const auto is_aligned = [](const auto& step) { return step.dst % kLine == 0; };
+  return is_aligned(*this) && std::ranges::all_of(rows, is_aligned) && std::ranges::all_of(loops, is_aligned);
+}
+
+bool Band::rows_collide() const {
+  constexpr int64_t kSetPeriod = 4096;
+  constexpr int64_t kMostInOneSet = 16;
+  return std::ranges::count_if(rows, [](const Row& row) { return row.dst % kSetPeriod == 0; }) >
+         kMostInOneSet;
+}
+
 std::optional<int64_t> Band::common_src(const BandLoop& loop) const {
   std::optional<int64_t> common;
   for (size_t stream = 0; stream < streams.size(); ++stream) {

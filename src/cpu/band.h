@@ -60,6 +60,11 @@ struct Band {
   /// Whether the innermost loop writes on where a row ends.
   bool rows_continue() const { return !loops.empty() && loops.back().dst == written(row_bytes); }
 
+  /// Whether every row starts on a line if the target does.
+  bool keeps_line_alignment() const;
+  /// Whether more rows fall into one cache set than it has ways.
+  bool rows_collide() const;
+
   /// The stride that a loop has in every stream but the constants, if they agree.
   std::optional<int64_t> common_src(const BandLoop& loop) const;
   /// The lowest and highest offset that a stream takes.

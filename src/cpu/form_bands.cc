@@ -164,6 +164,10 @@ class BandFormer {
     band.loops.reserve(depth + 2);
     for (size_t i = 0; i < depth; ++i) band.loops.push_back({first.loops[i].extent, first.loops[i].dst, {}});
 
+    // Kernels treat the first stream best, so it should not be a constant.
+    const auto moving = std::ranges::find_if(pieces, [&](const Piece& piece) { return !is_constant(piece); });
+    if (moving != pieces.end()) stream_of(*moving, band);
+
     placed_.clear();
     for (const Piece& piece : pieces) {
       const int stream = stream_of(piece, band);

@@ -1,8 +1,13 @@
 #include "cpu/loop_order.h"
-#include "cpu/knob.h"
 
 namespace restride::cpu {
 namespace {
+
+// How near the next read must be for blocking to pay, and how much is written between two such reads. All
+// three are empirical.
+constexpr int64_t kNearInCache = kLine / 4;
+constexpr int64_t kNearInMemory = 1024;
+constexpr int64_t kBlockBytes = 2048;
 
 int64_t source_distance(const Band& band, const BandLoop& loop) {
   int64_t furthest = 0;
@@ -13,17 +18,17 @@ int64_t source_distance(const Band& band, const BandLoop& loop) {
 
 }  // namespace
 
-void order_loops(Band& band, Family family, std::vector<Band>& leftovers) {
-  if (band.loops.size() < 2) return;
+void order_loops(Band& band, const Recipe& recipe, bool overflows_cache, std::vector<Band>& leftovers) {
+  // A tile has both sides covered already, unless it streams and is free to follow its source.
+  if (band.loops.size() < 2 || (recipe.family == Family::tile && recipe.streaming_kernel == nullptr)) return;
   size_t nearest = band.loops.size() - 1;
   for (size_t i = nearest; i-- > 0;) {
     if (source_distance(band, band.loops[i]) < source_distance(band, band.loops[nearest])) nearest = i;
   }
   const int64_t distance = source_distance(band, band.loops[nearest]);
-  if (nearest + 1 == band.loops.size() || distance > knob("D", 512)) return;
+  if (nearest + 1 == band.loops.size() || distance > (overflows_cache ? kNearInMemory : kNearInCache)) return;
 
-  int64_t steps =
-      family == Family::tile ? knob("TS", 1) : std::max<int64_t>(knob("RS", 2048) / band.step_bytes(), 8);
+  int64_t steps = recipe.family == Family::tile ? 1 : std::max<int64_t>(kBlockBytes / band.step_bytes(), 8);
   size_t loop = band.loops.size() - 1;
   for (; loop > nearest && band.loops[loop].extent < 2 * steps; --loop)
     steps = std::max<int64_t>(steps / band.loops[loop].extent, 1);

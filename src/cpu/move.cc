@@ -6,7 +6,8 @@ namespace restride::cpu {
 namespace {
 
 // Small enough that the loads of one batch overlap the stores of the last.
-constexpr int64_t kStagedBytes = 2048;
+constexpr int64_t kStagedBytes = 4096;
+constexpr int64_t kBatchesAhead = 3;
 constexpr int64_t kConvertedElements = 256;
 // Every loop has two steps or more, and no tensor has 2^61 bytes.
 constexpr int kMaxLoops = 64;
@@ -15,10 +16,7 @@ constexpr int kMaxLoops = 64;
 bool writes_whole_lines(const Band& band) {
   const int64_t stretch =
       band.written(band.row_bytes) * (band.rows_continue() ? band.loops.back().extent : 1);
-  if (stretch >= 8 * kLine) return true;
-  const auto keeps_alignment = [](const auto& step) { return step.dst % kLine == 0; };
-  return stretch % kLine == 0 && band.dst % kLine == 0 && std::ranges::all_of(band.rows, keeps_alignment) &&
-         std::ranges::all_of(band.loops, keeps_alignment);
+  return stretch >= 16 * kLine || (stretch % kLine == 0 && band.keeps_line_alignment());
 }
 
 }  // namespace
@@ -27,15 +25,24 @@ struct Move::Stage {
   alignas(kLine) std::byte scratch[kScratchBytes];
   alignas(kLine) std::byte converted[2][kConvertedElements * sizeof(double)];
   LineWriter writers[kMaxTileSide];
+  const std::byte* upcoming;  // the source that a later batch will read
+
+  void stream(const Kernels& kernels, size_t row, std::byte* dst, const std::byte* src, int64_t bytes) {
+    kernels.stream(writers[row], dst, src, bytes, upcoming);
+    upcoming += bytes;
+  }
 };
 
-Move::Move(Band band, Recipe recipe, const Kernels& kernels, bool may_stream)
+Move::Move(Band band, Recipe recipe, const Kernels& kernels, bool overflows_cache)
     : band_(std::move(band)), recipe_(std::move(recipe)), kernels_(&kernels), steps_(band_.steps()) {
-  streams_ = may_stream && writes_whole_lines(band_);
+  const bool is_tile = recipe_.family == Family::tile;
+  streams_ = overflows_cache && (!is_tile || !band_.casts.empty()) && !recipe_.streaming_kernel &&
+             writes_whole_lines(band_);
+  const bool avoids_collisions = is_tile && recipe_.streaming_kernel == nullptr && band_.rows_collide();
   TypeCode type = band_.source_type.code();
   for (const TypeCode next : band_.casts)
     converts_.push_back(kernels.convert(std::exchange(type, next), next));
-  if (streams_ || !converts_.empty()) {
+  if (streams_ || avoids_collisions || !converts_.empty()) {
     staged_steps_ = std::max<int64_t>(kStagedBytes / (band_.row_bytes * std::ssize(band_.rows)), 1);
   }
   prepare_cursor();
@@ -82,6 +89,10 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
   const std::byte* src[kMaxStreams];
   int64_t indices[kMaxLoops];
 
+  const bool is_aligned = reinterpret_cast<uintptr_t>(memory[band_.target]) % kLine == 0;
+  const Kernel kernel =
+      recipe_.streaming_kernel != nullptr && is_aligned ? recipe_.streaming_kernel : recipe_.kernel;
+
   while (begin < end) {
     std::byte* dst = const_cast<std::byte*>(memory[band_.target]) + band_.dst;
     for (int64_t s = 0; s < streams; ++s) src[s] = memory[band_.streams[s].place] + band_.streams[s].offset;
@@ -102,7 +113,7 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
     Cursor cursor{dst,     inner.dst,           src,        inner.src.data(), count, remaining,
                   streams, outer_loops_.data(), indices + 1};
     if (staged_steps_ == 0) {
-      recipe_.kernel(recipe_.tables, cursor);
+      kernel(recipe_.tables, cursor);
     } else {
       run_staged(cursor);
     }
@@ -126,6 +137,7 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
     for (int64_t first = 0, count = 1; first < cursor.count; first += count) {
       std::byte* const dst = cursor.dst + first * cursor.dst_step;
       for (int64_t s = 0; s < cursor.streams; ++s) src[s] = cursor.src[s] + first * cursor.src_step[s];
+      stage.upcoming = src[0] + (skips_scratch ? 1 : kBatchesAhead * staged_steps_) * cursor.src_step[0];
       if (skips_scratch) {
         emit(stage, 0, dst, src[0] + band_.segments[0].offset, row_bytes);
         continue;
@@ -145,11 +157,12 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
       }
     }
   } while (cursor.next());
-  if (streams_) kernels_->finish_streams(stage.writers, rows);
+  for (size_t row = 0; row < rows && streams_; ++row) kernels_->finish_stream(stage.writers[row]);
 }
 
 void Move::emit(Stage& stage, size_t row, std::byte* dst, const std::byte* src, int64_t bytes) const {
-  if (converts_.empty()) return kernels_->stream(stage.writers[row], dst, src, bytes);
+  if (converts_.empty())
+    return streams_ ? stage.stream(*kernels_, row, dst, src, bytes) : kernels_->copy(dst, src, bytes);
 
   const int64_t from_size = band_.source_type.size();
   const int64_t to_size = DType(band_.casts.back()).size();
@@ -165,7 +178,7 @@ void Move::emit(Stage& stage, size_t row, std::byte* dst, const std::byte* src, 
       converts_[i](to, from, count);
       from = to;
     }
-    if (streams_) kernels_->stream(stage.writers[row], dst + first * to_size, from, count * to_size);
+    if (streams_) stage.stream(*kernels_, row, dst + first * to_size, from, count * to_size);
   }
 }
 

@@ -14,6 +14,8 @@ struct Recipe {
   Family family;
   Kernel kernel;
   Tables tables;
+  /// Takes the place of `kernel` if the target starts on a line.
+  Kernel streaming_kernel = nullptr;
 };
 
 /// The addresses of one run, by `fuse::Space` and index.
@@ -29,7 +31,7 @@ struct Memory {
 /// past the cache, to a scratch tile that stays in L1.
 class Move {
  public:
-  Move(Band band, Recipe recipe, const Kernels& kernels, bool may_stream);
+  Move(Band band, Recipe recipe, const Kernels& kernels, bool overflows_cache);
 
   /// Runs a range of the band's steps, counted through all of its loops.
   void run(const Memory& memory, int64_t begin, int64_t end) const;
@@ -38,7 +40,7 @@ class Move {
   Family family() const { return recipe_.family; }
   int64_t steps() const { return steps_; }
   int64_t bytes() const { return steps_ * band_.step_bytes(); }
-  bool streams() const { return streams_; }
+  bool streams() const { return streams_ || recipe_.streaming_kernel != nullptr; }
   size_t table_bytes() const;
 
  private:
@@ -47,6 +49,7 @@ class Move {
   void prepare_cursor();
   void place_rows();
   void run_staged(Cursor& cursor) const;
+
   void emit(Stage& stage, size_t row, std::byte* dst, const std::byte* src, int64_t bytes) const;
 
   Band band_;

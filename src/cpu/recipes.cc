@@ -27,7 +27,8 @@ double cost_of_runs(const Band& band, const Kernels& kernels) {
 
 }  // namespace
 
-Choice choose_recipe(Band band, const Kernels& kernels, const fuse::Program& program) {
+Choice choose_recipe(Band band, const Setting& setting) {
+  const Kernels& kernels = setting.kernels;
   std::vector<Band> leftovers;
   band.simplify_loops();
   grow_single_run(band, leftovers);
@@ -42,8 +43,9 @@ Choice choose_recipe(Band band, const Kernels& kernels, const fuse::Program& pro
   };
   if (band.steps() * segments >= kFewSegments &&
       band.row_bytes < (segments == 1 ? kLine : 2 * kLine * segments)) {
-    consider(try_tile(band, kernels));
-    for (const Permuter& permuter : kernels.permuters) consider(try_shuffle(band, permuter, program, cost));
+    consider(try_tile(band, setting));
+    for (const Permuter& permuter : kernels.permuters)
+      consider(try_shuffle(band, permuter, setting.program, cost));
   }
   if (best) {
     std::ranges::move(leftovers, std::back_inserter(best->leftovers));
@@ -51,7 +53,7 @@ Choice choose_recipe(Band band, const Kernels& kernels, const fuse::Program& pro
   }
   Recipe recipe{Family::runs,
                 segments == 1 ? kernels.run(band.row_bytes) : kernels.run_list,
-                {band.segments, {}, {}, {}}};
+                {band.segments, {}, {}, {}, false}};
   return {std::move(band), std::move(recipe), std::move(leftovers), cost};
 }
 

@@ -7,6 +7,13 @@
 
 namespace restride::cpu {
 
+/// What the choices for one pass depend on, besides the band.
+struct Setting {
+  const Kernels& kernels;
+  const fuse::Program& program;
+  bool overflows_cache;
+};
+
 struct Choice {
   Band band;
   Recipe recipe;
@@ -17,13 +24,13 @@ struct Choice {
 };
 
 /// Applies where a loop steps from each element of a row to its neighbour in the source.
-std::optional<Choice> try_tile(const Band& band, const Kernels& kernels);
+std::optional<Choice> try_tile(const Band& band, const Setting& setting);
 
 /// Applies to any band with a vector's worth of adjacent output. Gives up on reaching `cost_to_beat`.
 std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, const fuse::Program& program,
                                   double cost_to_beat);
 
 /// Picks the cheapest family.
-Choice choose_recipe(Band band, const Kernels& kernels, const fuse::Program& program);
+Choice choose_recipe(Band band, const Setting& setting);
 
 }  // namespace restride::cpu

@@ -18,14 +18,19 @@ std::vector<Footprint> footprints(const std::vector<Move>& moves) {
   all.reserve(2 * moves.size());
   for (size_t i = 0; i < moves.size(); ++i) {
     const Band& band = moves[i].band();
-    Footprint written{band.target, band.dst, band.dst + 1, i};
+    const BandLoop& outermost = band.loops.front();
+    const auto add = [&](fuse::Place place, std::pair<int64_t, int64_t> travel, int64_t outermost_stride) {
+      // Turns line up only where a move advances through the tensor once, rather than sweeping it many times.
+      const auto [lowest, highest] = travel;
+      const int64_t advance = outermost.extent * std::abs(outermost_stride);
+      if (advance != 0 && 2 * advance > highest - lowest) all.push_back({place, lowest, highest + 1, i});
+    };
+    std::pair written(band.dst, band.dst);
     for (const BandLoop& loop : band.loops)
-      (loop.dst < 0 ? written.begin : written.end) += (loop.extent - 1) * loop.dst;
-    all.push_back(written);
-    for (int stream = 0; stream < std::ssize(band.streams); ++stream) {
-      const auto [lowest, highest] = band.travel(stream);
-      if (highest != lowest) all.push_back({band.streams[stream].place, lowest, highest + 1, i});
-    }
+      (loop.dst < 0 ? written.first : written.second) += (loop.extent - 1) * loop.dst;
+    add(band.target, written, outermost.dst);
+    for (int s = 0; s < std::ssize(band.streams); ++s)
+      add(band.streams[s].place, band.travel(s), outermost.src[s]);
   }
   return all;
 }

@@ -1,7 +1,6 @@
 #include "cpu/schedule.h"
 
 #include "cpu/form_bands.h"
-#include "cpu/knob.h"
 #include "cpu/loop_order.h"
 #include "cpu/machine.h"
 #include "cpu/recipes.h"
@@ -12,9 +11,22 @@
 namespace restride::cpu {
 namespace {
 
-// A turn fits in L1, unless that would leave each move too little to repay its call.
-constexpr int64_t kTurnBytes = 16 << 10;
+// Moves that read one input for several outputs take turns within L1. Those that fill one output share few
+// lines, and gain more from long turns. Either way, each must get enough to repay its call.
+constexpr int64_t kShortTurnBytes = 16 << 10;
+constexpr int64_t kLongTurnBytes = 256 << 10;
 constexpr int64_t kTurnBytesPerMove = 4 << 10;
+
+int64_t count_turns(std::span<const Move> moves, int64_t bytes) {
+  if (moves.size() == 1) return moves.front().steps();
+  const auto shares_reads = [&](const Move& move) {
+    return move.band().target != moves.front().band().target;
+  };
+  const int64_t turn = std::ranges::any_of(moves, shares_reads)
+                           ? kShortTurnBytes
+                           : std::clamp(bytes / 32, kShortTurnBytes, kLongTurnBytes);
+  return ceil_div(bytes, std::max(turn, std::ssize(moves) * kTurnBytesPerMove));
+}
 
 // value * numerator / denominator
 int64_t scale(int64_t value, int64_t numerator, int64_t denominator) {
@@ -35,13 +47,14 @@ bool overflows_cache(const fuse::Program& program, const fuse::Pass& pass) {
   for (const fuse::Source& source : program.sources) {
     if (source.casts.empty()) readable += static_cast<double>(source.readable.size());
   }
-  return written + std::min(written, readable) > static_cast<double>(knob("L3", last_level_cache_bytes()));
+  return written + std::min(written, readable) > static_cast<double>(last_level_cache_bytes());
 }
 
 }  // namespace
 
 Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels& kernels) {
-  const bool may_stream = overflows_cache(program, pass);
+  const Setting setting{kernels, program, overflows_cache(program, pass)};
+  if (setting.overflows_cache) fence_ = kernels.fence;
   std::vector<Band> bands;
   for (fuse::Store& store : pass) {
     piece_count_ += store.pieces.size();
@@ -53,11 +66,11 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
   for (Band& formed : bands) {
     pending.push_back(std::move(formed));
     while (!pending.empty()) {
-      Choice choice = choose_recipe(std::move(pending.back()), kernels, program);
+      Choice choice = choose_recipe(std::move(pending.back()), setting);
       pending.pop_back();
-      order_loops(choice.band, choice.recipe.family, choice.leftovers);
+      order_loops(choice.band, choice.recipe, setting.overflows_cache, choice.leftovers);
       std::ranges::move(choice.leftovers, std::back_inserter(pending));
-      moves_.emplace_back(std::move(choice.band), std::move(choice.recipe), kernels, may_stream);
+      moves_.emplace_back(std::move(choice.band), std::move(choice.recipe), kernels, setting.overflows_cache);
     }
   }
   for (const Move& move : moves_) bytes_ += move.bytes();
@@ -65,17 +78,13 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
 }
 
 void Schedule::form_groups() {
-  if (bytes_ <= kTurnBytes) return;
+  if (bytes_ <= kShortTurnBytes) return;
   size_t first = 0;
   int64_t first_byte = 0;
   for (const size_t end : gather_related(moves_)) {
     Group group{first, end, first_byte, 0, 0};
     for (size_t i = first; i < end; ++i) group.bytes += moves_[i].bytes();
-    const auto count = static_cast<int64_t>(end - first);
-    group.turns =
-        count == 1
-            ? moves_[first].steps()
-            : ceil_div(group.bytes, std::max(knob("T", kTurnBytes), count * knob("TM", kTurnBytesPerMove)));
+    group.turns = count_turns(std::span(moves_).subspan(first, end - first), group.bytes);
     groups_.push_back(group);
     first = end;
     first_byte += group.bytes;
@@ -87,7 +96,10 @@ void Schedule::run(const Memory& memory, Executor* executor) const {
     for (const Move& move : moves_) move.run(memory, 0, move.steps());
     return;
   }
-  share_work(bytes_, executor, [&](int64_t begin, int64_t end) { run_range(memory, begin, end); });
+  share_work(bytes_, executor, [&](int64_t begin, int64_t end) {
+    run_range(memory, begin, end);
+    if (fence_ != nullptr) fence_();
+  });
 }
 
 void Schedule::run_range(const Memory& memory, int64_t begin, int64_t end) const {
@@ -128,13 +140,6 @@ std::string Schedule::describe() const {
     by_family[static_cast<int>(move.family())] += move.bytes();
     casts = casts || !move.band().casts.empty();
     streams = streams || move.streams();
-    if (knob("DEBUG", 0)) {
-      const Band& b = move.band();
-      fprintf(stderr, "   %s rows %zu x %ldB segs %zu streams %zu nt %d:", kFamilies[(int)move.family()],
-              b.rows.size(), b.row_bytes, b.segments.size(), b.streams.size(), move.streams());
-      for (auto& l : b.loops) fprintf(stderr, " (%ld %ld %ld)", l.extent, l.dst, l.src[0]);
-      fprintf(stderr, "\n");
-    }
   }
   std::string line = text(counted(piece_count_, "piece", "pieces"), ", ", counted(bytes_, "byte", "bytes"));
   const char* separator = ": ";

@@ -38,6 +38,7 @@ class Schedule {
   SmallVector<Group, 2> groups_;
   int64_t bytes_ = 0;
   size_t piece_count_ = 0;
+  void (*fence_)() = nullptr;  // if anything is streamed
 };
 
 }  // namespace restride::cpu

@@ -15,8 +15,9 @@ namespace restride::cpu {
 template <class Work>
 void share_work(int64_t bytes, Executor* executor, const Work& work) {
   constexpr int64_t kLeastBytesPerThread = 96 << 10;
-  constexpr int64_t kLeastChunkBytes = 32 << 10;
+  constexpr int64_t kLeastChunkBytes = 64 << 10;
   constexpr int64_t kChunksPerShare = 16;
+  constexpr int64_t kOwnersBytes = 128 << 10;
   constexpr int64_t kMaxShares = 64;
 
   int64_t threads = std::min(bytes / kLeastBytesPerThread, kMaxShares);
@@ -41,7 +42,9 @@ void share_work(int64_t bytes, Executor* executor, const Work& work) {
   auto task = [&](int own) {
     for (int64_t i = 0; i < threads; ++i) {
       Share& share = shares[(own + i) % threads];
-      while (share.next.load(std::memory_order_relaxed) < share.end) {
+      // The last chunks are left to their owner, whose cache has them from the call before.
+      const int64_t worth_taking = share.end - (i == 0 ? 0 : std::min(kOwnersBytes, share_bytes / 2));
+      while (share.next.load(std::memory_order_relaxed) < worth_taking) {
         const int64_t begin = share.next.fetch_add(chunk, std::memory_order_relaxed);
         if (begin < share.end) work(begin, std::min(begin + chunk, share.end));
       }

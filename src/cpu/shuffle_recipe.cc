@@ -30,7 +30,7 @@ void fill_vectors(Band& band, int64_t width, std::vector<Band>& leftovers) {
   const auto waste = [&](int64_t bytes) {
     return static_cast<double>(round_up(bytes, width)) / static_cast<double>(bytes);
   };
-  while (band.rows_continue() && band.row_bytes % width != 0 && 2 * band.row_bytes <= longest) {
+  while (band.rows_continue() && 2 * band.row_bytes <= longest) {
     const int64_t extent = band.loops.back().extent;
     int64_t factor = width / std::gcd(band.row_bytes, width);
     if (factor * band.row_bytes > longest) {
@@ -39,9 +39,16 @@ void fill_vectors(Band& band, int64_t width, std::vector<Band>& leftovers) {
         if (waste(steps * band.row_bytes) < 0.9 * waste(factor * band.row_bytes)) factor = steps;
       }
     }
+    // A period that reads less than a vector could not load whole ones at the end of its source.
+    for (const int64_t stride : band.loops.back().src) {
+      while (stride != 0 && factor * std::abs(stride) < width && factor * band.row_bytes <= longest)
+        factor *= 2;
+    }
     if (factor == 1) return;
     // A short loop that does not divide is better taken whole than as two bands.
-    if (extent % factor != 0 && extent * band.row_bytes <= 2 * longest) factor = extent;
+    if (extent % factor != 0 && extent * band.row_bytes <= longest &&
+        extent * std::abs(band.loops.back().src[0]) <= longest)
+      factor = extent;
     band.lengthen_rows(factor, leftovers);
   }
 }
@@ -111,6 +118,9 @@ class TableBuilder {
       }
     }
 
+    const bool stands_still = !band_.loops.empty() && band_.common_src(band_.loops.back()) == 0 &&
+                              band_.loops.back().extent >= 2 * kMaxUnrolled &&
+                              columns <= Permuter::kMaxRepeatedColumns;
     // Giving every column as many windows as the fullest lets the kernel unroll its inner loop.
     const bool is_uniform =
         loads_are_whole && most != 0 && most <= kMaxUnrolled && 2 * most * columns <= 3 * total + columns;
@@ -120,9 +130,16 @@ class TableBuilder {
     }
     tables_.windows.reserve(is_uniform ? most * columns : total);
     for (int c = 0; c < columns; ++c) add_windows(c, loads[c]);
+    const double cycles = listed_cycles(columns, total);
+    if (stands_still)
+      return {permuter_.repeated,
+              0.5 * columns + (cycles + 4) / static_cast<double>(band_.loops.back().extent)};
     const bool several_streams =
         std::ranges::any_of(tables_.windows, [](const Window& w) { return w.stream != 0; });
-    return {permuter_.listed[several_streams ? 1 : 0][is_uniform ? most : 0], listed_cycles(columns, total)};
+    if (is_uniform && !several_streams && most <= 2 && columns * most <= 2 * kMaxUnrolled) {
+      return {permuter_.separate[columns - 1][most - 1], 0.7 * cycles};
+    }
+    return {permuter_.listed[several_streams ? 1 : 0][is_uniform ? most : 0], cycles};
   }
 
  private:

@@ -1,6 +1,7 @@
+#include <bit>
+#include <cmath>
 #include <numeric>
 
-#include "cpu/knob.h"
 #include "cpu/recipes.h"
 #include "tensor/shape.h"
 
@@ -16,40 +17,58 @@ std::optional<size_t> next_source_loop(const Band& band, int64_t element_size) {
   return std::nullopt;
 }
 
-// How many steps of a loop bring a side of `length` elements near `target`, in whole lines if possible.
-int64_t steps_for_side(int64_t length, int64_t target, int64_t extent, int64_t element_size) {
-  const int64_t most = target / length;
-  if (extent < 2 * most) return most;
-  const int64_t per_line = std::max<int64_t>(kLine / element_size, 1);
+// How many steps of a loop bring a side of `length` elements near `target` but not past `limit`. Sides of
+// whole lines waste nothing, and counts that divide the loop leave no other band behind.
+int64_t steps_for_side(int64_t length, int64_t target, int64_t limit, int64_t extent, int64_t element_size) {
+  if (extent * length <= limit) return extent;
+  const int64_t per_line =
+      std::max<int64_t>(kLine / static_cast<int64_t>(std::bit_ceil<uint64_t>(element_size)), 1);
+  int64_t best = 1;
+  double least = HUGE_VAL;
+  const auto consider = [&](int64_t steps) {
+    if (steps < 2 || steps > extent) return;
+    const bool divides = extent % steps == 0;
+    if ((divides ? 1 : 2) * steps * length > limit || (!divides && extent < 2 * steps)) return;
+    const auto side = static_cast<double>(steps * length);
+    const double distance = std::max(side / static_cast<double>(target), static_cast<double>(target) / side);
+    const double penalty = static_cast<double>(round_up(steps * length, per_line)) / side + 0.08 * distance +
+                           (divides ? 0 : 0.1);
+    if (penalty < least) std::tie(least, best) = std::pair(penalty, steps);
+  };
   const int64_t unit = per_line / std::gcd(length, per_line);
-  if (unit > most) return most;
-  for (int64_t steps = most / unit * unit; 2 * steps >= most && steps > 1; steps -= unit) {
-    if (extent % steps == 0) return steps;
-  }
-  return most / unit * unit;
+
+  for (int64_t steps = unit; steps * length <= limit; steps += unit) consider(steps);
+  for (int64_t steps = target / length / 2; unit * length > target && steps * length <= limit; ++steps)
+    consider(steps);
+  return best;
 }
 
-// Grows the shorter side by one loop at a time, so that each side may be a group of small axes. A side stays
-// under twice its target.
-void grow_sides(Band& band, int64_t element_size, std::vector<Band>& leftovers) {
-  const int64_t length_target = std::clamp<int64_t>(knob("A", 256) / element_size, 16, kMaxTileSide / 2);
+// Four lines for small elements. Both sides then fit in L1, and the hardware prefetches along each.
+int64_t side_target(int64_t element_size) {
+  return std::clamp<int64_t>(4 * kLine / element_size, 16, kMaxTileSide / 2);
+}
+
+// Grows the shorter side by one loop at a time, so that each side may be a group of small axes.
+void grow_sides(Band& band, int64_t element_size, int64_t length_target, std::vector<Band>& leftovers) {
+  const int64_t rows_target = side_target(element_size);
   for (;;) {
     const int64_t length = band.row_bytes / element_size;
     const int64_t rows = std::ssize(band.rows);
-    const int64_t rows_target =
-        std::min(std::clamp<int64_t>(knob("B", 256) / element_size, 16, kMaxTileSide / 2),
-                 kScratchBytes / 2 / std::max(band.row_bytes, (2 * length_target - 1) * element_size));
+    const auto steps_of = [&](size_t loop, int64_t side, int64_t target, int64_t other_side) -> int64_t {
+      if (3 * side > 2 * target) return 1;
+      const int64_t limit =
+          std::min({int64_t{kMaxTileSide}, 5 * target / 2, kScratchBytes / element_size / other_side});
+      return steps_for_side(side, target, limit, band.loops[loop].extent, element_size);
+    };
     const std::optional<size_t> source_loop = next_source_loop(band, element_size);
-    const bool can_add_rows = source_loop && 2 * rows <= rows_target;
-    const bool can_lengthen = band.rows_continue() && 2 * length <= length_target;
-    if (can_add_rows && (!can_lengthen || rows < length)) {
+    const int64_t more_rows = source_loop ? steps_of(*source_loop, rows, rows_target, length) : 1;
+    const int64_t longer =
+        band.rows_continue() ? steps_of(band.loops.size() - 1, length, length_target, rows) : 1;
+    if (more_rows > 1 && (longer == 1 || rows < length)) {
       if (band.common_src(band.loops[*source_loop]) < 0) band.reverse_loop(*source_loop);
-      band.multiply_rows(*source_loop,
-                         steps_for_side(rows, rows_target, band.loops[*source_loop].extent, element_size),
-                         leftovers);
-    } else if (can_lengthen) {
-      band.lengthen_rows(steps_for_side(length, length_target, band.loops.back().extent, element_size),
-                         leftovers);
+      band.multiply_rows(*source_loop, more_rows, leftovers);
+    } else if (longer > 1) {
+      band.lengthen_rows(longer, leftovers);
     } else {
       return;
     }
@@ -57,31 +76,63 @@ void grow_sides(Band& band, int64_t element_size, std::vector<Band>& leftovers) 
 }
 
 // Register tiles overlap where a side is no multiple of theirs.
-double cost_of_tile(const Band& band, int64_t element_size, const Kernels& kernels) {
-  const int64_t in_bytes = element_size * std::ssize(band.rows);
-  const auto width = static_cast<int64_t>(std::bit_floor<uint64_t>(
-      std::clamp<int64_t>(std::min(in_bytes, band.row_bytes), kLane, kernels.vector_width)));
-  const auto covered = static_cast<double>(round_up(in_bytes, width) * round_up(band.row_bytes, width));
-  const double per_vector = width == kLane ? 1.2 : 2.5;
-  return covered / static_cast<double>(in_bytes * band.row_bytes) * per_vector / static_cast<double>(width);
+double cost_of_tile(const Band& band, int64_t element_size, const TileKernel& tile, const Kernels& kernels) {
+  const int64_t rows = std::ssize(band.rows);
+  const int64_t count =
+      ceil_div(rows, tile.in_elements) * ceil_div(band.row_bytes / element_size, tile.out_elements);
+  const int64_t narrower = std::min(tile.in_elements, tile.out_elements) * element_size;
+  const double moves = static_cast<double>(tile.in_elements * tile.out_elements * element_size) /
+                       static_cast<double>(narrower);
+  const double cycles =
+      tile.in_elements == 2 && tile.out_elements == 2 && element_size != 8 && element_size != kLane
+          ? 4 * (0.9 + static_cast<double>(element_size) / kernels.vector_width)
+          : moves * (narrower <= kLane ? 1.2 : 2.5);
+  return cycles * static_cast<double>(count) / static_cast<double>(rows * band.row_bytes);
+}
+
+Choice tile_with(const Band& band, int64_t element_size, int64_t length_target, bool may_stream,
+                 const Kernels& kernels) {
+  Choice choice{band, {Family::tile, nullptr, {}}, {}};
+  Band& tiled = choice.band;
+  grow_sides(tiled, element_size, length_target, choice.leftovers);
+  const auto choose = [&](bool stream) {
+    return kernels.tile(element_size, tiled.row_bytes / element_size, std::ssize(tiled.rows), stream);
+  };
+  const TileKernel tile = choose(false);
+  if (tile.kernel == nullptr) return choice;
+  choice.recipe.kernel = tile.kernel;
+  choice.cost = cost_of_tile(tiled, element_size, tile, kernels);
+  if (may_stream && tiled.row_bytes % kLine == 0 && tiled.keeps_line_alignment() && choose(true).streams) {
+    choice.recipe.streaming_kernel = choose(true).kernel;
+  }
+  return choice;
 }
 
 }  // namespace
 
-std::optional<Choice> try_tile(const Band& band, const Kernels& kernels) {
+std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
   int64_t element_size = 0;
   for (const Segment& segment : band.segments) element_size = std::gcd(element_size, segment.length);
-  if (element_size > kLane || band.row_bytes > kMaxTileSide * element_size ||
-      !next_source_loop(band, element_size)) {
+  if (element_size >= kLine || band.row_bytes > kMaxTileSide * element_size ||
+      !next_source_loop(band, element_size))
     return std::nullopt;
-  }
 
-  Choice choice{band, {Family::tile, nullptr, {}}, {}};
-  Band& tiled = choice.band;
-  grow_sides(tiled, element_size, choice.leftovers);
-  choice.recipe.kernel = kernels.tile(element_size, tiled.row_bytes / element_size, std::ssize(tiled.rows));
+  // Streamed lines may go anywhere, so such a tile reads as few rows as the prefetchers can follow.
+  const bool may_stream = setting.overflows_cache && band.casts.empty();
+  const int64_t few_rows = std::max(kLine / element_size, std::min<int64_t>(32, side_target(element_size)));
+  Choice choice = tile_with(band, element_size, may_stream ? few_rows : side_target(element_size), may_stream,
+                            setting.kernels);
+  if (may_stream && choice.recipe.streaming_kernel == nullptr) {
+    choice = tile_with(band, element_size, side_target(element_size), false, setting.kernels);
+  } else if (!may_stream && choice.band.rows_collide()) {
+    // These go through scratch, whose longer rows make up for the extra copy.
+    choice = tile_with(band, element_size, std::min<int64_t>(2 * side_target(element_size), kMaxTileSide / 2),
+                       false, setting.kernels);
+  }
   if (choice.recipe.kernel == nullptr) return std::nullopt;
 
+  const Band& tiled = choice.band;
+  choice.recipe.tables.prefetches = setting.overflows_cache;
   Tables& tables = choice.recipe.tables;
   tables.segments.reserve(tiled.row_bytes / element_size);
   for (const Segment& segment : tiled.segments) {
@@ -92,7 +143,7 @@ std::optional<Choice> try_tile(const Band& band, const Kernels& kernels) {
   }
   tables.rows.reserve(tiled.rows.size());
   for (int64_t row = 0; row < std::ssize(tiled.rows); ++row) tables.rows.push_back(row * Recipe::kRowTag);
-  choice.cost = cost_of_tile(tiled, element_size, kernels);
+
   return choice;
 }
 

@@ -96,7 +96,8 @@ class Composer {
 
   // A later slice can drop all that was read from a cut.
   void forget_cuts() {
-    std::erase_if(program_.passes.front(), [](const Store& store) { return store.target.space == Space::workspace; });
+    std::erase_if(program_.passes.front(),
+                  [](const Store& store) { return store.target.space == Space::workspace; });
     program_.cuts.clear();
     program_.workspace_size = 0;
   }

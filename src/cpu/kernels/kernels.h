@@ -54,6 +54,8 @@ struct Tables {
   // Shuffles: the windows of each column in turn.
   std::vector<Column> columns;
   std::vector<Window> windows;
+  // Tiles: whether the data comes from memory, so that the next step's lines should be fetched early.
+  bool prefetches = false;
 };
 
 using Kernel = void (*)(const Tables&, Cursor&);
@@ -61,9 +63,17 @@ using Kernel = void (*)(const Tables&, Cursor&);
 /// A tile's rows have at most this many elements, and it has at most this many rows.
 inline constexpr int kMaxTileSide = 256;
 
+struct TileKernel {
+  Kernel kernel;
+  int in_elements;  // the sides of its register tile
+  int out_elements;
+  bool streams = false;
+};
+
 /// A byte-permute instruction and the shuffle kernels built on it.
 struct Permuter {
   static constexpr int kMaxUnrolled = 4;
+  static constexpr int kMaxRepeatedColumns = 32;
 
   int width;    // of a vector, in bytes
   int granule;  // the bytes that move together
@@ -71,6 +81,10 @@ struct Permuter {
   void (*encode)(Window&);
   /// Tables in registers, by [columns - 1][windows - 1]. Every column lists the same windows.
   Kernel shared[kMaxUnrolled][kMaxUnrolled];
+  /// The same, but each column has its own windows, all in one stream. Null where registers run out.
+  Kernel separate[2 * kMaxUnrolled][2];
+  /// For a source that stands still: the columns are made once and stored at each step.
+  Kernel repeated;
   /// Tables in memory, by [several streams][windows in every column]. Entry 0 takes any table.
   Kernel listed[2][kMaxUnrolled + 1];
 };
@@ -92,17 +106,22 @@ struct Kernels {
   Kernel (*run)(int64_t length);
   Kernel run_list;
 
-  /// Null if there is none for such a tile.
-  Kernel (*tile)(int64_t element_size, int64_t row_elements, int64_t rows);
+  /// With `may_stream`, a tile whose rows all start on a line may write past the cache.
+  TileKernel (*tile)(int64_t element_size, int64_t row_elements, int64_t rows, bool may_stream);
 
   SmallVector<Permuter, 2> permuters;  // widest first
 
   /// Null for a pair that `can_cast` refuses.
   Convert (*convert)(TypeCode from, TypeCode to);
 
-  void (*stream)(LineWriter&, std::byte* dst, const std::byte* src, int64_t bytes);
-  /// Writes what is waiting, and orders all streamed stores before later ones.
-  void (*finish_streams)(LineWriter* writers, size_t count);
+  /// Meanwhile prefetches as many bytes at `upcoming`, so that memory is read and written at once.
+  void (*stream)(LineWriter&, std::byte* dst, const std::byte* src, int64_t bytes, const std::byte* upcoming);
+  /// Writes what is waiting.
+  void (*finish_stream)(LineWriter&);
+  /// Orders this thread's streamed stores before its later ones.
+  void (*fence)();
+  /// The plain counterpart of `stream`.
+  void (*copy)(std::byte* dst, const std::byte* src, int64_t bytes);
 };
 
 /// The kernels of each instruction set that this machine has, best first.

@@ -11,30 +11,6 @@ HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
 namespace {
 
-// For length >= kWidth. The stores between the first and the last are aligned.
-HWY_INLINE void copy_long(std::byte* dst, const std::byte* src, int64_t length) {
-  copy_exactly<kWidth>(dst, src);
-  int64_t at = kWidth - static_cast<int64_t>(reinterpret_cast<uintptr_t>(dst) % kWidth);
-  for (; at + 2 * kWidth < length; at += 2 * kWidth) {
-    copy_exactly<kWidth>(dst + at, src + at);
-    copy_exactly<kWidth>(dst + at + kWidth, src + at + kWidth);
-  }
-  if (at + kWidth < length) copy_exactly<kWidth>(dst + at, src + at);
-  copy_exactly<kWidth>(dst + length - kWidth, src + length - kWidth);
-}
-
-HWY_INLINE void copy_any(std::byte* dst, const std::byte* src, int64_t length) {
-  if (length <= kLane) {
-    copy_short<kLane / 2>(dst, src, length);
-  } else if (length <= 2 * kWidth) {
-    copy_short<kWidth>(dst, src, length);
-  } else {
-    copy_long(dst, src, length);
-  }
-}
-
-enum class Fit { exact, two_moves, longer };
-
 template <int kBytes, Fit kFit>
 void copy_run(const Tables& tables, Cursor& cursor) {
   const int64_t offset = tables.segments[0].offset, length = tables.segments[0].length;
@@ -43,20 +19,13 @@ void copy_run(const Tables& tables, Cursor& cursor) {
     std::byte* dst = cursor.dst;
     const std::byte* src = cursor.src[0] + offset;
     for (int64_t left = cursor.count; left > 0; --left, dst += dst_step, src += src_step) {
-      if constexpr (kFit == Fit::exact) copy_exactly<kBytes>(dst, src);
-      if constexpr (kFit == Fit::two_moves) copy_ends<kBytes>(dst, src, length);
-      if constexpr (kFit == Fit::longer) copy_long(dst, src, length);
+      copy_fitted<kBytes, kFit>(dst, src, length);
     }
   } while (cursor.next());
 }
 
-template <int kBytes>
 Kernel run_kernel(int64_t length) {
-  if constexpr (kBytes > 1) {
-    if (length < kBytes) return run_kernel<kBytes / 2>(length);
-  }
-  if (length > 2 * kWidth) return copy_run<kWidth, Fit::longer>;
-  return length == kBytes ? copy_run<kBytes, Fit::exact> : copy_run<kBytes, Fit::two_moves>;
+  return with_fit(length, []<int kBytes, Fit kFit>() -> Kernel { return copy_run<kBytes, kFit>; });
 }
 
 void copy_run_list(const Tables& tables, Cursor& cursor) {
@@ -84,14 +53,15 @@ HWY_INLINE void stream_line(std::byte* dst, const void* src) {
 }
 
 // A line that was never finished may share its other bytes with anyone, so it takes ordinary stores.
-HWY_INLINE void write_waiting(LineWriter& writer) {
+void write_waiting(LineWriter& writer) {
   if (writer.waiting == 0) return;
   copy_any(writer.next - writer.waiting, reinterpret_cast<const std::byte*>(writer.line.bytes),
            writer.waiting);
   writer.waiting = 0;
 }
 
-void stream(LineWriter& writer, std::byte* dst, const std::byte* src, int64_t bytes) {
+void stream(LineWriter& writer, std::byte* dst, const std::byte* src, int64_t bytes,
+            const std::byte* upcoming) {
   if (dst != writer.next) write_waiting(writer);
   writer.next = dst + bytes;
   auto* const line = reinterpret_cast<std::byte*>(writer.line.bytes);
@@ -104,24 +74,28 @@ void stream(LineWriter& writer, std::byte* dst, const std::byte* src, int64_t by
     writer.waiting = (writer.waiting + at) % kLine;
     if (writer.waiting == 0) stream_line(dst + at - kLine, line);
   }
-  for (; at + kLine <= bytes; at += kLine) stream_line(dst + at, src + at);
+  for (; at + kLine <= bytes; at += kLine) {
+    __builtin_prefetch(upcoming + at);
+    stream_line(dst + at, src + at);
+  }
+  __builtin_prefetch(upcoming + at);
   if (at < bytes) {
     copy_any(line, src + at, bytes - at);
     writer.waiting = bytes - at;
   }
 }
 
-void finish_streams(LineWriter* writers, size_t count) {
-  for (size_t i = 0; i < count; ++i) write_waiting(writers[i]);
-  hwy::FlushStream();
-}
+void copy(std::byte* dst, const std::byte* src, int64_t bytes) { copy_any(dst, src, bytes); }
+void fence() { hwy::FlushStream(); }
 
 void install(Kernels& kernels) {
   kernels.vector_width = kWidth;
-  kernels.run = run_kernel<kWidth>;
+  kernels.run = run_kernel;
   kernels.run_list = copy_run_list;
   kernels.stream = stream;
-  kernels.finish_streams = finish_streams;
+  kernels.finish_stream = write_waiting;
+  kernels.fence = fence;
+  kernels.copy = copy;
 }
 
 }  // namespace

@@ -11,101 +11,123 @@ HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
 namespace {
 
-// A few windows feed a few columns, as when channels are interleaved. Each is loaded once.
-template <class Permute, int kColumns, int kWindows>
-void shuffle_shared(const Tables& tables, Cursor& cursor) {
+// Tables in registers. With kShared, the same few windows feed all columns, as when channels are interleaved,
+// and each is loaded once.
+template <class Permute, int kColumns, int kWindows, bool kShared>
+void shuffle_unrolled(const Tables& tables, Cursor& cursor) {
   constexpr int kBytes = Permute::kBytes;
-  Vector<kBytes> background[kColumns], index[kColumns][kWindows];
-  uint64_t mask[kColumns][kWindows];
-  int64_t column_at[kColumns];
+  constexpr int kLoads = kShared ? kWindows : kColumns * kWindows, kPointers = kShared ? kWindows : 1;
+  const Window* const windows = tables.windows.data();
+  Vector<kBytes> background[kColumns], index[kColumns * kWindows];
+  uint64_t mask[kColumns * kWindows];
+  int64_t column_at[kColumns], window_at[kLoads];
   RESTRIDE_UNROLL for (int c = 0; c < kColumns; ++c) {
     background[c] = load<kBytes>(&tables.columns[c].background);
     column_at[c] = tables.columns[c].dst;
-    RESTRIDE_UNROLL for (int w = 0; w < kWindows; ++w) {
-      index[c][w] = load<kBytes>(&tables.windows[c * kWindows + w].index);
-      mask[c][w] = tables.windows[c * kWindows + w].mask;
-    }
   }
+  RESTRIDE_UNROLL for (int w = 0; w < kColumns * kWindows; ++w) {
+    index[w] = load<kBytes>(&windows[w].index);
+    mask[w] = windows[w].mask;
+  }
+  RESTRIDE_UNROLL for (int w = 0; w < kLoads; ++w) window_at[w] = windows[w].offset;
 
-  const Window* const windows = tables.windows.data();
   const int64_t dst_step = cursor.dst_step;
   do {
-    const std::byte* src[kWindows];
-    int64_t src_step[kWindows];
-    RESTRIDE_UNROLL for (int w = 0; w < kWindows; ++w) {
-      src[w] = cursor.src[windows[w].stream] + windows[w].offset;
-      src_step[w] = cursor.src_step[windows[w].stream];
+    const std::byte* src[kPointers];
+    int64_t src_step[kPointers];
+    RESTRIDE_UNROLL for (int p = 0; p < kPointers; ++p) {
+      src[p] = cursor.src[windows[p].stream];
+      src_step[p] = cursor.src_step[windows[p].stream];
     }
     std::byte* dst = cursor.dst;
     for (int64_t left = cursor.count; left > 0; --left, dst += dst_step) {
-      Vector<kBytes> loaded[kWindows];
-      RESTRIDE_UNROLL for (int w = 0; w < kWindows; ++w) {
-        loaded[w] = load<kBytes>(src[w]);
-        src[w] += src_step[w];
-      }
+      Vector<kBytes> loaded[kLoads];
+      RESTRIDE_UNROLL for (int w = 0; w < kLoads; ++w) loaded[w] =
+          load<kBytes>(src[w % kPointers] + window_at[w]);
+      RESTRIDE_UNROLL for (int p = 0; p < kPointers; ++p) src[p] += src_step[p];
       RESTRIDE_UNROLL for (int c = 0; c < kColumns; ++c) {
         Vector<kBytes> column = background[c];
-        RESTRIDE_UNROLL for (int w = 0; w < kWindows; ++w) column =
-            Permute::merge(column, loaded[w], index[c][w], mask[c][w]);
+        RESTRIDE_UNROLL for (int w = c * kWindows; w < (c + 1) * kWindows; ++w) {
+          column = Permute::merge(column, loaded[w % kLoads], index[w], mask[w]);
+        }
         store<kBytes>(dst + column_at[c], column);
       }
     }
   } while (cursor.next());
 }
 
-// Any number of columns, each with its own windows: kWindows of them, or if that is 0, as many as it says.
+// One column from tables in memory: from kWindows windows, or if that is 0, from as many as it says.
+// `src(stream)` is where a stream stands.
+template <class Permute, int kWindows, class Source>
+HWY_INLINE Vector<Permute::kBytes> make_column(const Column& column, const Window*& window, Source src) {
+  constexpr int kBytes = Permute::kBytes;
+  Vector<kBytes> result = load<kBytes>(&column.background);
+  const Window* const end = window + (kWindows != 0 ? kWindows : column.window_count);
+  for (; window != end; ++window) {
+    const std::byte* const at = src(window->stream) + window->offset;
+    const bool is_whole = kWindows != 0 || window->readable == kBytes;
+    const Vector<kBytes> loaded =
+        HWY_LIKELY(is_whole) ? load<kBytes>(at) : load_first<kBytes>(at, window->readable);
+    result = Permute::merge(result, loaded, load<kBytes>(&window->index), window->mask);
+  }
+  return result;
+}
+
 template <class Permute, bool kSeveralStreams, int kWindows>
 void shuffle_listed(const Tables& tables, Cursor& cursor) {
-  constexpr int kBytes = Permute::kBytes;
   const std::span<const Column> columns = tables.columns;
   const Window* const windows = tables.windows.data();
-  const std::byte* const* const src = cursor.src;
   const int64_t* const src_step = cursor.src_step;
-  const int64_t dst_step = cursor.dst_step, first_step = src_step[0];
+  const int64_t dst_step = cursor.dst_step, streams = kSeveralStreams ? cursor.streams : 1;
+  const std::byte* src[kSeveralStreams ? kMaxStreams : 1];
   do {
     std::byte* dst = cursor.dst;
-    const std::byte* first_src = src[0];
-    for (int64_t i = 0, count = cursor.count; i < count; ++i, dst += dst_step, first_src += first_step) {
+    for (int64_t s = 0; s < streams; ++s) src[s] = cursor.src[s];
+    for (int64_t left = cursor.count; left > 0; --left, dst += dst_step) {
       const Window* window = windows;
       for (const Column& column : columns) {
-        Vector<kBytes> result = load<kBytes>(&column.background);
-        for (int left = kWindows != 0 ? kWindows : column.window_count; left > 0; --left, ++window) {
-          const std::byte* at =
-              (kSeveralStreams ? src[window->stream] + i * src_step[window->stream] : first_src) +
-              window->offset;
-          const bool is_whole = kWindows != 0 || window->readable == kBytes;
-          const Vector<kBytes> loaded =
-              is_whole ? load<kBytes>(at) : load_first<kBytes>(at, window->readable);
-          result = Permute::merge(result, loaded, load<kBytes>(&window->index), window->mask);
-        }
-        store<kBytes>(dst + column.dst, result);
+        const auto stream_at = [&](int stream) { return src[kSeveralStreams ? stream : 0]; };
+        store<Permute::kBytes>(dst + column.dst, make_column<Permute, kWindows>(column, window, stream_at));
       }
+      for (int64_t s = 0; s < streams; ++s) src[s] += src_step[s];
     }
   } while (cursor.next());
 }
 
 template <class Permute>
-void encode(Window& window) {
-  constexpr int kGranule = Permute::kGranule;
-  if constexpr (kGranule > 1 || Permute::kUnselected != 0) {
-    uint64_t mask = 0;
-    for (int at = 0; at < Permute::kBytes; at += kGranule) {
-      const uint64_t is_selected = window.mask >> at & 1;
-      mask |= is_selected << at / kGranule;
-      std::memset(&window.index.bytes[at],
-                  is_selected != 0 ? window.index.bytes[at] / kGranule : Permute::kUnselected, kGranule);
+void shuffle_repeated(const Tables& tables, Cursor& cursor) {
+  constexpr int kBytes = Permute::kBytes;
+  const std::span<const Column> columns = tables.columns;
+  const int64_t dst_step = cursor.dst_step;
+  Vector<kBytes> made[Permuter::kMaxRepeatedColumns];
+  do {
+    const Window* window = tables.windows.data();
+    for (size_t c = 0; c < columns.size(); ++c) {
+      made[c] = make_column<Permute, 0>(columns[c], window, [&](int stream) { return cursor.src[stream]; });
     }
-    window.mask = mask;
-  }
+    std::byte* dst = cursor.dst;
+    if (columns.size() == 1) {
+      const Vector<kBytes> only = made[0];
+      for (int64_t left = cursor.count; left > 0; --left, dst += dst_step) store<kBytes>(dst, only);
+      continue;
+    }
+    for (int64_t left = cursor.count; left > 0; --left, dst += dst_step) {
+      for (size_t c = 0; c < columns.size(); ++c) store<kBytes>(dst + columns[c].dst, made[c]);
+    }
+  } while (cursor.next());
 }
 
 template <class Permute, int kColumns>
 void install_row(Permuter& permuter) {
   Kernel* const shared = permuter.shared[kColumns - 1];
-  shared[0] = shuffle_shared<Permute, kColumns, 1>;
-  shared[1] = shuffle_shared<Permute, kColumns, 2>;
-  shared[2] = shuffle_shared<Permute, kColumns, 3>;
-  shared[3] = shuffle_shared<Permute, kColumns, 4>;
+  shared[0] = shuffle_unrolled<Permute, kColumns, 1, true>;
+  shared[1] = shuffle_unrolled<Permute, kColumns, 2, true>;
+  shared[2] = shuffle_unrolled<Permute, kColumns, 3, true>;
+  shared[3] = shuffle_unrolled<Permute, kColumns, 4, true>;
+  permuter.separate[kColumns - 1][0] = shuffle_unrolled<Permute, kColumns, 1, false>;
+  permuter.separate[kColumns - 1][1] = shuffle_unrolled<Permute, kColumns, 2, false>;
+  permuter.separate[kColumns + Permuter::kMaxUnrolled - 1][0] =
+      shuffle_unrolled<Permute, kColumns + Permuter::kMaxUnrolled, 1, false>;
   permuter.listed[0][kColumns] = shuffle_listed<Permute, false, kColumns>;
   permuter.listed[1][kColumns] = shuffle_listed<Permute, true, kColumns>;
   if constexpr (kColumns > 1) install_row<Permute, kColumns - 1>(permuter);
@@ -113,7 +135,8 @@ void install_row(Permuter& permuter) {
 
 template <class Permute>
 Permuter make_permuter() {
-  Permuter permuter{Permute::kBytes, Permute::kGranule, encode<Permute>, {}, {}};
+  Permuter permuter{
+      Permute::kBytes, Permute::kGranule, encode<Permute>, {}, {}, shuffle_repeated<Permute>, {}};
   install_row<Permute, Permuter::kMaxUnrolled>(permuter);
   permuter.listed[0][0] = shuffle_listed<Permute, false, 0>;
   permuter.listed[1][0] = shuffle_listed<Permute, true, 0>;

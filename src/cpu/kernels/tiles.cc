@@ -29,15 +29,15 @@ HWY_INLINE void transpose_within_lanes(Vector<kBytes>* rows) {
   }
 }
 
-// Lane i comes from src[i * kEvery].
+// Lane i comes from sources[i * kEvery].
 template <int kBytes, int kEvery>
-HWY_INLINE Vector<kBytes> load_lanes(const std::byte* const* src, int64_t at) {
+HWY_INLINE Vector<kBytes> load_lanes(const std::byte* src, const int64_t* sources) {
   if constexpr (kBytes == kLane) {
-    return load<kLane>(src[0] + at);
+    return load<kLane>(src + sources[0]);
   } else {
     constexpr int kHalf = kBytes / 2;
-    return hn::Combine(Bytes<kBytes>(), load_lanes<kHalf, kEvery>(src + kHalf / kLane * kEvery, at),
-                       load_lanes<kHalf, kEvery>(src, at));
+    return hn::Combine(Bytes<kBytes>(), load_lanes<kHalf, kEvery>(src, sources + kHalf / kLane * kEvery),
+                       load_lanes<kHalf, kEvery>(src, sources));
   }
 }
 
@@ -53,33 +53,101 @@ HWY_INLINE void store_lanes(std::byte* dst, const int64_t* rows, Vector<kBytes> 
   }
 }
 
-// Reads kIn bytes at each src[i] + at, and writes kOut bytes at each dst + rows[j].
-template <int kSize, int kIn, int kOut>
-HWY_INLINE void transpose_registers(std::byte* dst, const int64_t* rows, const std::byte* const* src,
-                                    int64_t at) {
-  constexpr int kCount = kLane / kSize;
-  constexpr int kBytes = std::max(kIn, kOut);
-  if constexpr (kIn == kOut) {
-    // Whole vectors on both sides: a line is touched once, so it may collide in its cache set.
-    constexpr int kLanes = kBytes / kLane;
+// How a square tile's vectors get to and from memory.
+template <int kBytes>
+struct Plain {
+  static constexpr bool kStreams = false;
+  explicit Plain(int64_t /*element_size*/) {}
+  HWY_INLINE Vector<kBytes> read(const std::byte* at) const { return load<kBytes>(at); }
+  HWY_INLINE void write(std::byte* at, Vector<kBytes> value) const { store<kBytes>(at, value); }
+};
+
+struct Streamed : Plain<kWidth> {
+  static constexpr bool kStreams = true;
+  using Plain::Plain;
+  static HWY_INLINE void write(std::byte* at, Vector<kWidth> value) {
+    hn::Stream(value, Bytes<kWidth>(), reinterpret_cast<uint8_t*>(at));
+  }
+};
+
+#if HWY_MAX_BYTES == 64
+// Elements of odd sizes, such as RGB pixels, are spread over slots of kSize bytes while in registers.
+template <int kSize>
+class Spread {
+ public:
+  static constexpr bool kStreams = false;
+
+  explicit Spread(int64_t element_size) : used_(hn::FirstN(Bytes<kWidth>(), kWidth / kSize * element_size)) {
+    Window spread{{}, ~uint64_t{0}, 0, 0, 0}, packed = spread;
+    for (int slot = 0, at = 0; slot < kWidth; slot += kSize) {
+      for (int byte = 0; byte < element_size; ++byte, ++at) {
+        spread.index.bytes[slot + byte] = static_cast<uint8_t>(at);
+        packed.index.bytes[at] = static_cast<uint8_t>(slot + byte);
+      }
+    }
+    encode<WidePermute>(spread);
+    encode<WidePermute>(packed);
+    spread_ = load<kWidth>(&spread.index);
+    packed_ = load<kWidth>(&packed.index);
+  }
+
+  HWY_INLINE Vector<kWidth> read(const std::byte* at) const {
+    const Vector<kWidth> loaded =
+        hn::MaskedLoad(used_, Bytes<kWidth>(), reinterpret_cast<const uint8_t*>(at));
+    return WidePermute::merge(loaded, loaded, spread_, ~uint64_t{0});
+  }
+  HWY_INLINE void write(std::byte* at, Vector<kWidth> value) const {
+    hn::BlendedStore(WidePermute::merge(value, value, packed_, ~uint64_t{0}), used_, Bytes<kWidth>(),
+                     reinterpret_cast<uint8_t*>(at));
+  }
+
+ private:
+  hn::Mask<Bytes<kWidth>> used_;
+  Vector<kWidth> spread_, packed_;
+};
+#endif
+
+// A register tile reads kInElements at each src + sources[i], and writes kOutElements at each dst + rows[j].
+
+// Whole vectors on both sides: a line is touched once, so it may collide in its cache set.
+template <int kSize, int kBytes, class Access = Plain<kBytes>>
+struct SquareTile : Access {
+  static constexpr int kInElements = kBytes / kSize, kOutElements = kInElements;
+  using Access::Access;
+
+  HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
+                       const int64_t* sources) const {
+    constexpr int kCount = kLane / kSize, kLanes = kBytes / kLane;
     Vector<kBytes> squares[kLanes][kCount];
     RESTRIDE_UNROLL for (int lane = 0; lane < kLanes; ++lane) {
       RESTRIDE_UNROLL for (int i = 0; i < kCount; ++i) squares[lane][i] =
-          load<kBytes>(src[lane * kCount + i] + at);
+          this->read(src + sources[lane * kCount + i]);
       transpose_within_lanes<kSize, kBytes>(squares[lane]);
     }
     RESTRIDE_UNROLL for (int i = 0; i < kCount; ++i) {
       Vector<kBytes> lanes[kLanes];
       RESTRIDE_UNROLL for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = squares[lane][i];
       transpose_lanes<kBytes>(lanes);
-      RESTRIDE_UNROLL for (int lane = 0; lane < kLanes; ++lane)
-          store<kBytes>(dst + rows[lane * kCount + i], lanes[lane]);
+      RESTRIDE_UNROLL for (int lane = 0; lane < kLanes;
+                           ++lane) this->write(dst + rows[lane * kCount + i], lanes[lane]);
     }
-  } else {
-    // One side is a single lane, so its loads or stores transpose the lanes.
+  }
+};
+
+// One side is a single lane, so its loads or stores transpose the lanes.
+template <int kSize, int kIn, int kOut>
+struct NarrowTile {
+  static constexpr int kInElements = kIn / kSize, kOutElements = kOut / kSize;
+  static constexpr bool kStreams = false;
+  explicit NarrowTile(int64_t /*element_size*/) {}
+
+  static HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
+                              const int64_t* sources) {
+    constexpr int kCount = kLane / kSize, kBytes = std::max(kIn, kOut);
     Vector<kBytes> square[kCount];
     RESTRIDE_UNROLL for (int i = 0; i < kCount; ++i) {
-      square[i] = kIn == kLane ? load_lanes<kBytes, kCount>(src + i, at) : load<kBytes>(src[i] + at);
+      square[i] =
+          kIn == kLane ? load_lanes<kBytes, kCount>(src, sources + i) : load<kBytes>(src + sources[i]);
     }
     transpose_within_lanes<kSize, kBytes>(square);
     RESTRIDE_UNROLL for (int i = 0; i < kCount; ++i) {
@@ -90,58 +158,121 @@ HWY_INLINE void transpose_registers(std::byte* dst, const int64_t* rows, const s
       }
     }
   }
-}
+};
 
-// Covers the tile with register tiles. The last along each side overlaps its neighbour instead of being
-// short.
-template <int kSize, int kIn, int kOut>
-void transpose_tile(const Tables& tables, Cursor& cursor) {
-  const Segment* const elements = tables.segments.data();
+// Elements of any size, one at a time.
+template <int kBytes, Fit kFit>
+struct ElementTile {
+  static constexpr int kInElements = 2, kOutElements = 2;
+  static constexpr bool kStreams = false;
+  explicit ElementTile(int64_t element_size) : size(element_size) {}
+
+  HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
+                       const int64_t* sources) const {
+    const std::byte *const left = src + sources[0], *const right = src + sources[1];
+    std::byte* const targets[] = {dst + rows[0], dst + rows[1]};
+    RESTRIDE_UNROLL for (int row = 0; row < 2; ++row) {
+      copy_fitted<kBytes, kFit>(targets[row], left + row * size, size);
+      copy_fitted<kBytes, kFit>(targets[row] + size, right + row * size, size);
+    }
+  }
+
+  int64_t size;
+};
+
+// Covers the tile with register tiles, in source order. The last along each side overlaps its neighbour
+// instead of being short.
+template <class Tile>
+void sweep(const Tables& tables, Cursor& cursor) {
+  const std::span<const Segment> elements = tables.segments;
   const int64_t* const rows = tables.rows.data();
-  const int64_t row_length = std::ssize(tables.segments), row_count = std::ssize(tables.rows);
-  const int64_t last_element = row_length - kOut / kSize, last_row = row_count - kIn / kSize;
-  const std::byte* src[kMaxTileSide];
+  const int64_t size = elements[0].length, row_length = std::ssize(elements),
+                row_count = std::ssize(tables.rows);
+  const int64_t last_element = row_length - Tile::kOutElements, last_row = row_count - Tile::kInElements;
+  const int64_t src_step = cursor.src_step[0], dst_step = cursor.dst_step;
+  const bool prefetches = tables.prefetches;
+  const Tile tile(size);
+
+  // Where each element of the first row is, seen from the first stream.
+  int64_t sources[kMaxTileSide];
+  const auto locate = [&](int64_t step) {
+    const auto address = [&](int s) {
+      return reinterpret_cast<intptr_t>(cursor.src[s]) + step * cursor.src_step[s];
+    };
+    for (int64_t i = 0; i < row_length; ++i)
+      sources[i] = address(elements[i].stream) - address(0) + elements[i].offset;
+  };
+  if (cursor.streams == 1) locate(0);
+
   do {
-    for (int64_t i = 0; i < cursor.count; ++i) {
-      for (int64_t e = 0; e < row_length; ++e) {
-        src[e] =
-            cursor.src[elements[e].stream] + i * cursor.src_step[elements[e].stream] + elements[e].offset;
-      }
-      std::byte* const dst = cursor.dst + i * cursor.dst_step;
-      for (int64_t next_row = 0; next_row < row_count; next_row += kIn / kSize) {
-        const int64_t row = std::min(next_row, last_row);
-        for (int64_t next = 0; next < row_length; next += kOut / kSize) {
-          const int64_t element = std::min(next, last_element);
-          transpose_registers<kSize, kIn, kOut>(dst + element * kSize, rows + row, src + element,
-                                                row * kSize);
+    for (int64_t step = 0; step < cursor.count; ++step) {
+      if (cursor.streams > 1) locate(step);
+      const std::byte* const first_src = cursor.src[0] + step * src_step;
+      std::byte* const first_dst = cursor.dst + step * dst_step;
+      for (int64_t next = 0; next < row_length; next += Tile::kOutElements) {
+        const int64_t element = std::min(next, last_element);
+        for (int64_t next_row = 0; next_row < row_count; next_row += Tile::kInElements) {
+          const int64_t row = std::min(next_row, last_row);
+          const std::byte* src = first_src + row * size;
+          std::byte* dst = first_dst + element * size;
+          const int64_t* from = sources + element;
+          // Hides that these are the same in each round: hoisted, they would only be spilled.
+          asm("" : "+r"(src), "+r"(dst), "+r"(from) : "r"(row));
+          if (prefetches) {
+            for (int i = 0; i < Tile::kOutElements; ++i) __builtin_prefetch(src + src_step + from[i]);
+            for (int i = 0; i < Tile::kInElements && !Tile::kStreams; ++i)
+              __builtin_prefetch(dst + dst_step + rows[row + i]);
+          }
+          tile.move(dst, rows + row, src, from);
         }
       }
     }
   } while (cursor.next());
 }
 
-template <int kSize>
-Kernel tile_of(int64_t out_bytes, int64_t in_bytes) {
-  constexpr int kHalf = std::max<int>(kWidth / 2, kLane);
-  const int64_t shorter = std::min(in_bytes, out_bytes);
-  if (shorter < kLane) return nullptr;
-  if (shorter >= kWidth) return transpose_tile<kSize, kWidth, kWidth>;
-  if (kHalf > kLane && shorter >= kHalf) return transpose_tile<kSize, kHalf, kHalf>;
-  if (out_bytes >= kWidth) return transpose_tile<kSize, kLane, kWidth>;
-  if (in_bytes >= kWidth) return transpose_tile<kSize, kWidth, kLane>;
-  return transpose_tile<kSize, kLane, kLane>;
+template <class Tile>
+TileKernel kernel_of() {
+  return {sweep<Tile>, Tile::kInElements, Tile::kOutElements, Tile::kStreams};
 }
 
-Kernel tile(int64_t element_size, int64_t row_elements, int64_t rows) {
-  const int64_t out_bytes = row_elements * element_size, in_bytes = rows * element_size;
-  switch (element_size) {
-    case 1: return tile_of<1>(out_bytes, in_bytes);
-    case 2: return tile_of<2>(out_bytes, in_bytes);
-    case 4: return tile_of<4>(out_bytes, in_bytes);
-    case 8: return tile_of<8>(out_bytes, in_bytes);
-    case 16: return tile_of<16>(out_bytes, in_bytes);
-    default: return nullptr;
+template <int kSize>
+TileKernel vector_tile(int64_t out_bytes, int64_t in_bytes, bool may_stream) {
+  constexpr int kHalf = std::max<int>(kWidth / 2, kLane);
+  const int64_t shorter = std::min(in_bytes, out_bytes);
+  if (shorter >= kWidth) {
+    // Narrower vectors would leave too many lines half written at once.
+    if constexpr (kWidth == kLine) {
+      if (may_stream) return kernel_of<SquareTile<kSize, kWidth, Streamed>>();
+    }
+    return kernel_of<SquareTile<kSize, kWidth>>();
   }
+  if constexpr (kWidth > kLane) {
+    if (kHalf > kLane && shorter >= kHalf) return kernel_of<SquareTile<kSize, kHalf>>();
+    if (out_bytes >= kWidth) return kernel_of<NarrowTile<kSize, kLane, kWidth>>();
+    if (in_bytes >= kWidth) return kernel_of<NarrowTile<kSize, kWidth, kLane>>();
+  }
+  return kernel_of<SquareTile<kSize, kLane>>();
+}
+
+TileKernel tile(int64_t size, int64_t row_elements, int64_t rows, bool may_stream) {
+  const int64_t shorter = std::min(row_elements, rows);
+  if (shorter * size >= kLane) {
+    if (size == 1) return vector_tile<1>(row_elements, rows, may_stream);
+    if (size == 2) return vector_tile<2>(row_elements * size, rows * size, may_stream);
+    if (size == 4) return vector_tile<4>(row_elements * size, rows * size, may_stream);
+    if (size == 8) return vector_tile<8>(row_elements * size, rows * size, may_stream);
+    if (size == 16) return vector_tile<16>(row_elements * size, rows * size, may_stream);
+  }
+#if HWY_MAX_BYTES == 64
+  if (size % WidePermute::kGranule == 0) {
+    if (size == 3 && shorter >= 16) return kernel_of<SquareTile<4, kWidth, Spread<4>>>();
+    if (size > 4 && size < 8 && shorter >= 8) return kernel_of<SquareTile<8, kWidth, Spread<8>>>();
+    if (size > 8 && size < 16 && shorter >= 4) return kernel_of<SquareTile<16, kWidth, Spread<16>>>();
+  }
+#endif
+  if (shorter < 2) return {};
+  return {with_fit(size, []<int kBytes, Fit kFit>() -> Kernel { return sweep<ElementTile<kBytes, kFit>>; }),
+          2, 2};
 }
 
 void install(Kernels& kernels) { kernels.tile = tile; }

@@ -63,6 +63,48 @@ HWY_INLINE void copy_short(std::byte* dst, const std::byte* src, int64_t length)
   }
 }
 
+/// For length >= kWidth. The stores between the first and the last are aligned.
+HWY_INLINE void copy_long(std::byte* dst, const std::byte* src, int64_t length) {
+  copy_exactly<kWidth>(dst, src);
+  int64_t at = kWidth - static_cast<int64_t>(reinterpret_cast<uintptr_t>(dst) % kWidth);
+  for (; at + 2 * kWidth < length; at += 2 * kWidth) {
+    copy_exactly<kWidth>(dst + at, src + at);
+    copy_exactly<kWidth>(dst + at + kWidth, src + at + kWidth);
+  }
+  if (at + kWidth < length) copy_exactly<kWidth>(dst + at, src + at);
+  copy_exactly<kWidth>(dst + length - kWidth, src + length - kWidth);
+}
+
+HWY_INLINE void copy_any(std::byte* dst, const std::byte* src, int64_t length) {
+  if (length <= kLane) {
+    copy_short<kLane / 2>(dst, src, length);
+  } else if (length <= 2 * kWidth) {
+    copy_short<kWidth>(dst, src, length);
+  } else {
+    copy_long(dst, src, length);
+  }
+}
+
+enum class Fit { exact, two_moves, longer };
+
+template <int kBytes, Fit kFit>
+HWY_INLINE void copy_fitted(std::byte* dst, const std::byte* src, int64_t length) {
+  if constexpr (kFit == Fit::exact) copy_exactly<kBytes>(dst, src);
+  if constexpr (kFit == Fit::two_moves) copy_ends<kBytes>(dst, src, length);
+  if constexpr (kFit == Fit::longer) copy_long(dst, src, length);
+}
+
+/// Calls `choose<kBytes, kFit>()` with the way to copy `length` bytes.
+template <int kBytes = kWidth, class Choose>
+Kernel with_fit(int64_t length, Choose choose) {
+  if constexpr (kBytes > 1) {
+    if (length < kBytes) return with_fit<kBytes / 2>(length, choose);
+  }
+  if (length > int64_t{2} * kWidth) return choose.template operator()<kWidth, Fit::longer>();
+  if (length == kBytes) return choose.template operator()<kBytes, Fit::exact>();
+  return choose.template operator()<kBytes, Fit::two_moves>();
+}
+
 /// Touches only the first `count` bytes, 1 or more. The other lanes are unspecified.
 template <int kBytes>
 HWY_INLINE Vector<kBytes> load_first(const std::byte* at, int count) {
@@ -115,6 +157,22 @@ struct WidePermute {
   }
 };
 #endif
+
+/// Rewrites a window's byte indices and byte mask for a policy.
+template <class Permute>
+void encode(Window& window) {
+  constexpr int kGranule = Permute::kGranule;
+  if constexpr (kGranule > 1 || Permute::kUnselected != 0) {
+    uint64_t mask = 0;
+    for (int at = 0; at < Permute::kBytes; at += kGranule) {
+      const uint64_t is_selected = window.mask >> at & 1;
+      mask |= is_selected << at / kGranule;
+      std::memset(&window.index.bytes[at],
+                  is_selected != 0 ? window.index.bytes[at] / kGranule : Permute::kUnselected, kGranule);
+    }
+    window.mask = mask;
+  }
+}
 
 /// Transposes a square of 16-byte lanes, held one row in each vector.
 template <int kBytes>
