@@ -22,6 +22,15 @@ function(restride_enable_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${RESTRIDE_WERROR}>:-Werror>)
 endfunction()
 
+# Adds each folder below the current one that has a CMakeLists.txt.
+function(restride_add_subdirectories)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
 include(cmake/Highway.cmake)
 add_subdirectory(src)
 

@@ -1,4 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS tensor/*.cc ops/*.cc fuse/*.cc cpu/*.cc runtime/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS tensor/*.cc ops/*.cc fuse/*.cc cpu/*.cc runtime/*.cc graph/*.cc)
 add_library(restride ${sources})
 add_library(restride::restride ALIAS restride)
 
@@ -11,3 +11,5 @@ target_compile_options(restride PRIVATE -fno-semantic-interposition)
 # Its other loops run over a handful of axes or pointers, which vectorising only slows down.
 target_compile_options(restride PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 restride_enable_warnings(restride)
+
+restride_add_subdirectories()

@@ -47,3 +47,5 @@ target_compile_options(restride_test_support PRIVATE -O2)
 target_compile_options(restride_tests PRIVATE -O0)
 
 gtest_discover_tests(restride_tests DISCOVERY_MODE PRE_TEST)
+
+restride_add_subdirectories()
