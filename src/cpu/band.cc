@@ -5,12 +5,13 @@ namespace {
 
 BandLoop scaled(BandLoop loop, int64_t factor) {
   loop.dst *= factor;
+  loop.targets *= static_cast<int>(factor);
   for (int64_t& stride : loop.src) stride *= factor;
   return loop;
 }
 
 bool continues(const BandLoop& outer, const BandLoop& inner) {
-  if (outer.dst != inner.extent * inner.dst) return false;
+  if (outer.dst != inner.extent * inner.dst || outer.targets != inner.extent * inner.targets) return false;
   return std::ranges::equal(outer.src, inner.src,
                             [&](int64_t a, int64_t b) { return a == inner.extent * b; });
 }
@@ -23,6 +24,12 @@ int64_t Band::steps() const {
   return count;
 }
 
+int64_t Band::bytes() const {
+  if (overlap.empty()) return steps() * step_bytes();
+  return steps() * step_bytes() +
+         steps() / loops.back().extent * (loops.back().dst - overlap[0]) * std::ssize(rows);
+}
+
 bool Band::keeps_line_alignment() const {
   const auto is_aligned = [](const auto& step) { return step.dst % kLine == 0; };
   return is_aligned(*this) && std::ranges::all_of(rows, is_aligned) && std::ranges::all_of(loops, is_aligned);
@@ -31,8 +38,9 @@ bool Band::keeps_line_alignment() const {
 bool Band::rows_collide() const {
   constexpr int64_t kSetPeriod = 4096;
   constexpr int64_t kMostInOneSet = 16;
-  return std::ranges::count_if(rows, [](const Row& row) { return row.dst % kSetPeriod == 0; }) >
-         kMostInOneSet;
+  const auto colliding = std::ranges::count_if(
+      rows, [](const Row& row) { return row.targets == 0 && row.dst % kSetPeriod == 0; });
+  return colliding > kMostInOneSet && 3 * colliding > std::ssize(rows);
 }
 
 std::optional<int64_t> Band::common_src(const BandLoop& loop) const {
@@ -50,6 +58,10 @@ std::pair<int64_t, int64_t> Band::travel(int stream) const {
   int64_t highest = lowest;
   for (const BandLoop& loop : loops)
     (loop.src[stream] < 0 ? lowest : highest) += (loop.extent - 1) * loop.src[stream];
+  if (!overlap.empty()) {
+    const int64_t further = loops.back().src[stream] - overlap[1 + stream];
+    (further < 0 ? lowest : highest) += further;
+  }
   return {lowest, highest};
 }
 
@@ -77,6 +89,7 @@ void Band::simplify_loops() {
 
 void Band::skip(const BandLoop& loop, int64_t count) {
   dst += count * loop.dst;
+  target.index += static_cast<int>(count * loop.targets);
   for (size_t stream = 0; stream < streams.size(); ++stream)
     streams[stream].offset += count * loop.src[stream];
 }
@@ -107,7 +120,21 @@ BandLoop Band::take_inner_part(size_t loop, int64_t factor, std::vector<Band>& l
 }
 
 void Band::lengthen_rows(int64_t factor, std::vector<Band>& leftovers) {
-  const BandLoop part = take_inner_part(loops.size() - 1, factor, leftovers);
+  repeat_segments(take_inner_part(loops.size() - 1, factor, leftovers));
+}
+
+void Band::lengthen_rows_with_overlap(int64_t factor) {
+  BandLoop part = loops.back();
+  const BandLoop back = scaled(part, factor - part.extent % factor);
+  overlap = {back.dst};
+  overlap.append(back.src);
+  loops.back() = scaled(part, factor);
+  loops.back().extent /= factor;
+  part.extent = factor;
+  repeat_segments(part);
+}
+
+void Band::repeat_segments(const BandLoop& part) {
   if (segments.size() == 1 && (streams[0].is_constant() || part.src[0] == row_bytes)) {
     segments[0].length = row_bytes *= part.extent;
     return;
@@ -128,13 +155,16 @@ void Band::multiply_rows(size_t loop, int64_t factor, std::vector<Band>& leftove
   rows.reserve(period * part.extent);
   for (int64_t i = 1; i < part.extent; ++i) {
     for (size_t row = 0; row < period; ++row)
-      rows.push_back({rows[row].dst + i * part.dst, rows[row].src + i * src});
+      rows.push_back({rows[row].dst + i * part.dst, rows[row].src + i * src,
+                      rows[row].targets + static_cast<int>(i * part.targets)});
   }
 }
 
 void Band::restore_row_loops() {
   for (BandLoop& loop : row_loops) {
-    const auto is_inner = [&](const BandLoop& other) { return std::abs(other.dst) < std::abs(loop.dst); };
+    const auto is_inner = [&](const BandLoop& other) {
+      return loop.targets != 0 || (other.targets == 0 && std::abs(other.dst) < std::abs(loop.dst));
+    };
     loops.insert(std::ranges::find_if(loops, is_inner), std::move(loop));
   }
   row_loops.clear();

@@ -28,12 +28,14 @@ struct BandLoop {
   int64_t extent;
   int64_t dst;
   SmallVector<int64_t, 4> src;  // by stream
+  int targets = 0;              // a loop may also step from one output to the next
 };
 
 /// Offsets of a row from the first.
 struct Row {
   int64_t dst;
   int64_t src;  // the same in every stream
+  int targets = 0;
 };
 
 /// At each step of its loops, a band writes a few rows, each a sequence of segments. Segments count the bytes
@@ -50,15 +52,22 @@ struct Band {
   SmallVector<Row, 4> rows{{0, 0}};
   std::vector<BandLoop> row_loops{};  // that `rows` spells out
 
+  /// If the innermost loop is followed by part of a step: how far to go back, in the destination and then in
+  /// each stream, so that a whole step ends where that part does.
+  Dims overlap{};
+
   /// Source bytes as destination bytes.
   int64_t written(int64_t bytes) const {
     return casts.empty() ? bytes : bytes / source_type.size() * DType(casts.back()).size();
   }
   int64_t steps() const;
+  int64_t bytes() const;
   int64_t step_bytes() const { return written(row_bytes) * std::ssize(rows); }
   bool is_single_run() const { return segments.size() == 1 && rows.size() == 1; }
   /// Whether the innermost loop writes on where a row ends.
-  bool rows_continue() const { return !loops.empty() && loops.back().dst == written(row_bytes); }
+  bool rows_continue() const {
+    return !loops.empty() && loops.back().dst == written(row_bytes) && loops.back().targets == 0;
+  }
 
   /// Whether every row starts on a line if the target does.
   bool keeps_line_alignment() const;
@@ -80,15 +89,35 @@ struct Band {
   void split_loop(size_t loop, int64_t factor, std::vector<Band>& leftovers);
   /// Moves about `factor` steps of the innermost loop into the rows' length. Needs `rows_continue()`.
   void lengthen_rows(int64_t factor, std::vector<Band>& leftovers);
+  /// The same for exactly `factor` steps, with no leftovers: what does not divide becomes an `overlap`. After
+  /// that the innermost loop must stay as it is.
+  void lengthen_rows_with_overlap(int64_t factor);
   /// Moves about `factor` steps of a loop into the number of rows. The loop needs a `common_src`.
   void multiply_rows(size_t loop, int64_t factor, std::vector<Band>& leftovers);
+  /// Calls `visit` with one band for each step of the loops that change the target.
+  template <class Visit>
+  void for_each_target(Visit visit) &&;
   /// Runs a loop backwards.
   void reverse_loop(size_t loop);
 
  private:
   void restore_row_loops();
+  void repeat_segments(const BandLoop& part);
   void skip(const BandLoop& loop, int64_t count);
   BandLoop take_inner_part(size_t loop, int64_t factor, std::vector<Band>& leftovers);
 };
+
+template <class Visit>
+void Band::for_each_target(Visit visit) && {
+  const auto found = std::ranges::find_if(loops, [](const BandLoop& loop) { return loop.targets != 0; });
+  if (found == loops.end()) return visit(std::move(*this));
+  const BandLoop loop = std::move(*found);
+  loops.erase(found);
+  for (int64_t i = 0; i < loop.extent; ++i) {
+    Band band = *this;
+    band.skip(loop, i);
+    std::move(band).for_each_target(visit);
+  }
+}
 
 }  // namespace restride::cpu

@@ -20,15 +20,22 @@ int64_t source_distance(const Band& band, const BandLoop& loop) {
 
 void order_loops(Band& band, const Recipe& recipe, bool overflows_cache, std::vector<Band>& leftovers) {
   // A tile has both sides covered already, unless it streams and is free to follow its source.
-  if (band.loops.size() < 2 || (recipe.family == Family::tile && recipe.streaming_kernel == nullptr)) return;
+  if (band.loops.size() < 2 || !band.overlap.empty() ||
+      (recipe.family == Family::tile && recipe.streaming_kernel == nullptr))
+    return;
   size_t nearest = band.loops.size() - 1;
   for (size_t i = nearest; i-- > 0;) {
     if (source_distance(band, band.loops[i]) < source_distance(band, band.loops[nearest])) nearest = i;
   }
   const int64_t distance = source_distance(band, band.loops[nearest]);
-  if (nearest + 1 == band.loops.size() || distance > (overflows_cache ? kNearInMemory : kNearInCache)) return;
+  if (nearest + 1 == band.loops.size() || band.loops[nearest].targets != 0 ||
+      distance > (overflows_cache ? kNearInMemory : kNearInCache))
+    return;
 
-  int64_t steps = recipe.family == Family::tile ? 1 : std::max<int64_t>(kBlockBytes / band.step_bytes(), 8);
+  int64_t steps =
+      recipe.family == Family::tile
+          ? 1
+          : std::max<int64_t>(kBlockBytes / band.step_bytes(), band.step_bytes() >= kBlockBytes / 2 ? 1 : 8);
   size_t loop = band.loops.size() - 1;
   for (; loop > nearest && band.loops[loop].extent < 2 * steps; --loop)
     steps = std::max<int64_t>(steps / band.loops[loop].extent, 1);

@@ -63,4 +63,19 @@ int usable_cpus() {
   return static_cast<int>(std::max<int64_t>(std::min(cpus, cpus_in_quota()), 1));
 }
 
+#ifdef __linux__
+int current_cpu() { return sched_getcpu(); }
+
+void leave_cpu(int cpu) {
+  cpu_set_t allowed;
+  if (cpu < 0 || cpu != current_cpu() || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
+#else
+int current_cpu() { return -1; }
+void leave_cpu(int /*cpu*/) {}
+#endif
+
 }  // namespace restride::cpu

@@ -46,7 +46,10 @@ Move::Move(Band band, Recipe recipe, const Kernels& kernels, bool overflows_cach
     staged_steps_ = std::max<int64_t>(kStagedBytes / (band_.row_bytes * std::ssize(band_.rows)), 1);
   }
   prepare_cursor();
-  place_rows();
+  const auto is_elsewhere = [](const Row& row) { return row.targets != 0; };
+  if (std::ranges::none_of(band_.rows, is_elsewhere)) {
+    for (const Row& row : band_.rows) rows_.push_back(row.dst);
+  }
 }
 
 void Move::prepare_cursor() {
@@ -65,22 +68,13 @@ void Move::prepare_cursor() {
   }
 }
 
-void Move::place_rows() {
-  const auto place = [&](int64_t& tagged) {
-    const int64_t row = tagged / Recipe::kRowTag;
-    tagged = tagged % Recipe::kRowTag +
-             (staged_steps_ != 0 ? row * staged_steps_ * band_.row_bytes : band_.rows[row].dst);
-  };
-  for (int64_t& row : recipe_.tables.rows) place(row);
-  for (Column& column : recipe_.tables.columns) place(column.dst);
-}
-
 size_t Move::table_bytes() const {
   const Tables& tables = recipe_.tables;
   return sizeof(Move) + (tables.segments.size() + band_.segments.size()) * sizeof(Segment) +
-         tables.rows.size() * (sizeof(Row) + sizeof(int64_t)) + tables.columns.size() * sizeof(Column) +
-         tables.windows.size() * sizeof(Window) + band_.streams.size() * sizeof(Stream) +
-         band_.loops.size() * sizeof(BandLoop) + 2 * outer_loops_.size() * sizeof(int64_t);
+         band_.rows.size() * sizeof(Row) + (rows_.size() + tables.offsets.size()) * sizeof(int64_t) +
+         tables.columns.size() * sizeof(Column) + tables.windows.size() * sizeof(Window) +
+         band_.streams.size() * sizeof(Stream) + band_.loops.size() * sizeof(BandLoop) +
+         2 * outer_loops_.size() * sizeof(int64_t);
 }
 
 void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
@@ -89,12 +83,23 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
   const std::byte* src[kMaxStreams];
   int64_t indices[kMaxLoops];
 
-  const bool is_aligned = reinterpret_cast<uintptr_t>(memory[band_.target]) % kLine == 0;
+  const auto target = reinterpret_cast<intptr_t>(memory[band_.target]);
+  intptr_t address_bits = target;
+  int64_t scattered_rows[kMaxTileSide];
+  for (size_t i = 0; rows_.empty() && i < band_.rows.size(); ++i) {
+    const Row& row = band_.rows[i];
+    const auto address =
+        reinterpret_cast<intptr_t>(memory[{band_.target.space, band_.target.index + row.targets}]);
+    scattered_rows[i] = address - target + row.dst;
+    address_bits |= address;
+  }
+  const int64_t* const rows = rows_.empty() ? scattered_rows : rows_.data();
+  const bool is_aligned = address_bits % kLine == 0;
   const Kernel kernel =
       recipe_.streaming_kernel != nullptr && is_aligned ? recipe_.streaming_kernel : recipe_.kernel;
 
   while (begin < end) {
-    std::byte* dst = const_cast<std::byte*>(memory[band_.target]) + band_.dst;
+    std::byte* dst = reinterpret_cast<std::byte*>(target) + band_.dst;
     for (int64_t s = 0; s < streams; ++s) src[s] = memory[band_.streams[s].place] + band_.streams[s].offset;
     int64_t rest = begin;
     int64_t* index = indices;
@@ -110,8 +115,13 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
     // A cursor goes on only from a stretch that it began at the start.
     const int64_t count = std::min(end - begin, inner.extent - indices[0]);
     const int64_t remaining = indices[0] == 0 ? end - begin - count : 0;
-    Cursor cursor{dst,     inner.dst,           src,        inner.src.data(), count, remaining,
-                  streams, outer_loops_.data(), indices + 1};
+    Cursor cursor{dst,        inner.dst, rows,      src,          inner.src.data(),
+                  count,      streams,   remaining, inner.extent, outer_loops_.data(),
+                  indices + 1};
+    if (!band_.overlap.empty()) {
+      cursor.overlap = band_.overlap.data();
+      cursor.has_short_step = indices[0] + count == inner.extent;
+    }
     if (staged_steps_ == 0) {
       kernel(recipe_.tables, cursor);
     } else {
@@ -129,6 +139,8 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
     stage.writers[row].waiting = 0;
   }
   const int64_t row_bytes = band_.row_bytes;
+  int64_t staged_rows[kMaxTileSide];
+  for (size_t row = 0; row < rows; ++row) staged_rows[row] = row * staged_steps_ * row_bytes;
   const bool rows_continue = band_.rows_continue();
   const bool skips_scratch = band_.is_single_run() && (row_bytes >= 4 * kLine || !rows_continue);
 
@@ -143,15 +155,14 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
         continue;
       }
       count = std::min(staged_steps_, cursor.count - first);
-      Cursor batch{stage.scratch,  row_bytes, src,    cursor.src_step, count, 0,
-                   cursor.streams, nullptr,   nullptr};
+      Cursor batch{stage.scratch, row_bytes, staged_rows, src, cursor.src_step, count, cursor.streams};
       recipe_.kernel(recipe_.tables, batch);
 
       const int64_t steps_at_once = rows_continue ? count : 1;
       for (size_t row = 0; row < rows; ++row) {
-        const std::byte* const staged = stage.scratch + row * staged_steps_ * row_bytes;
+        const std::byte* const staged = stage.scratch + staged_rows[row];
         for (int64_t i = 0; i < count; i += steps_at_once) {
-          emit(stage, row, dst + band_.rows[row].dst + i * cursor.dst_step, staged + i * row_bytes,
+          emit(stage, row, dst + cursor.rows[row] + i * cursor.dst_step, staged + i * row_bytes,
                steps_at_once * row_bytes);
         }
       }

@@ -6,11 +6,8 @@ namespace restride::cpu {
 
 enum class Family : uint8_t { runs, shuffle, tile };
 
-/// A kernel for a band, with its tables. These place row i at `i * kRowTag`, until a `Move` knows whether
-/// the rows go to the output or to scratch.
+/// A kernel for a band, with its tables.
 struct Recipe {
-  static constexpr int64_t kRowTag = int64_t{1} << 32;
-
   Family family;
   Kernel kernel;
   Tables tables;
@@ -39,7 +36,7 @@ class Move {
   const Band& band() const { return band_; }
   Family family() const { return recipe_.family; }
   int64_t steps() const { return steps_; }
-  int64_t bytes() const { return steps_ * band_.step_bytes(); }
+  int64_t bytes() const { return band_.bytes(); }
   bool streams() const { return streams_ || recipe_.streaming_kernel != nullptr; }
   size_t table_bytes() const;
 
@@ -47,7 +44,7 @@ class Move {
   struct Stage;
 
   void prepare_cursor();
-  void place_rows();
+
   void run_staged(Cursor& cursor) const;
 
   void emit(Stage& stage, size_t row, std::byte* dst, const std::byte* src, int64_t bytes) const;
@@ -57,6 +54,7 @@ class Move {
   const Kernels* kernels_;
   int64_t steps_;
   SmallVector<int64_t, 12> outer_loops_;  // as `Cursor` reads them
+  SmallVector<int64_t, 4> rows_;          // from the first row to each, if they are in one target
   SmallVector<Convert, 2> converts_;
   int64_t staged_steps_ = 0;  // at a time; 0 if the kernel writes to the output
   bool streams_ = false;

@@ -51,9 +51,8 @@ Choice choose_recipe(Band band, const Setting& setting) {
     std::ranges::move(leftovers, std::back_inserter(best->leftovers));
     return std::move(*best);
   }
-  Recipe recipe{Family::runs,
-                segments == 1 ? kernels.run(band.row_bytes) : kernels.run_list,
-                {band.segments, {}, {}, {}, false}};
+  Recipe recipe{Family::runs, segments == 1 ? kernels.run(band.row_bytes) : kernels.run_list, {}};
+  recipe.tables.segments = band.segments;
   return {std::move(band), std::move(recipe), std::move(leftovers), cost};
 }
 

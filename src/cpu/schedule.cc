@@ -6,13 +6,14 @@
 #include "cpu/recipes.h"
 #include "cpu/related_moves.h"
 #include "cpu/share_work.h"
+#include "cpu/siblings.h"
 #include "tensor/shape.h"
 
 namespace restride::cpu {
 namespace {
 
-// Moves that read one input for several outputs take turns within L1. Those that fill one output share few
-// lines, and gain more from long turns. Either way, each must get enough to repay its call.
+// Moves that read the same lines for several outputs take turns within L1. Others share few lines, and
+// gain more from long turns. Either way, each must get enough to repay its call.
 constexpr int64_t kShortTurnBytes = 16 << 10;
 constexpr int64_t kLongTurnBytes = 256 << 10;
 constexpr int64_t kTurnBytesPerMove = 4 << 10;
@@ -20,7 +21,8 @@ constexpr int64_t kTurnBytesPerMove = 4 << 10;
 int64_t count_turns(std::span<const Move> moves, int64_t bytes) {
   if (moves.size() == 1) return moves.front().steps();
   const auto shares_reads = [&](const Move& move) {
-    return move.band().target != moves.front().band().target;
+    return move.band().target != moves.front().band().target &&
+           (move.family() == Family::shuffle || move.band().row_bytes % kLine != 0);
   };
   const int64_t turn = std::ranges::any_of(moves, shares_reads)
                            ? kShortTurnBytes
@@ -61,6 +63,8 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
     form_bands(program, std::move(store), bands);
   }
 
+  join_siblings(bands);
+
   moves_.reserve(bands.size() + 1);
   std::vector<Band> pending;
   for (Band& formed : bands) {
@@ -70,7 +74,14 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
       pending.pop_back();
       order_loops(choice.band, choice.recipe, setting.overflows_cache, choice.leftovers);
       std::ranges::move(choice.leftovers, std::back_inserter(pending));
-      moves_.emplace_back(std::move(choice.band), std::move(choice.recipe), kernels, setting.overflows_cache);
+      if (std::ranges::all_of(choice.band.loops, [](const BandLoop& loop) { return loop.targets == 0; })) {
+        moves_.emplace_back(std::move(choice.band), std::move(choice.recipe), kernels,
+                            setting.overflows_cache);
+        continue;
+      }
+      std::move(choice.band).for_each_target([&](Band band) {
+        moves_.emplace_back(std::move(band), choice.recipe, kernels, setting.overflows_cache);
+      });
     }
   }
   for (const Move& move : moves_) bytes_ += move.bytes();

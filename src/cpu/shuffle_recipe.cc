@@ -45,11 +45,11 @@ void fill_vectors(Band& band, int64_t width, std::vector<Band>& leftovers) {
         factor *= 2;
     }
     if (factor == 1) return;
-    // A short loop that does not divide is better taken whole than as two bands.
-    if (extent % factor != 0 && extent * band.row_bytes <= longest &&
-        extent * std::abs(band.loops.back().src[0]) <= longest)
-      factor = extent;
-    band.lengthen_rows(factor, leftovers);
+    // A short loop is better taken whole, so that the next one can join too.
+    const bool is_short =
+        extent * band.row_bytes <= longest && extent * std::abs(band.loops.back().src[0]) <= longest;
+    if (extent % factor != 0 && extent > factor && !is_short) return band.lengthen_rows_with_overlap(factor);
+    band.lengthen_rows(extent % factor == 0 ? factor : extent, leftovers);
   }
 }
 
@@ -81,7 +81,7 @@ class TableBuilder {
       for (int64_t next = 0; next < band_.row_bytes; next += width_) {
         const int64_t at = std::min(next, band_.row_bytes - width_);
         for (; first_at + first->length <= at; ++first) first_at += first->length;
-        tables_.columns.push_back({{}, row * Recipe::kRowTag + at, 0});
+        tables_.columns.push_back({{}, at, static_cast<int>(row), 0});
         if (!add_parts(first, first_at - at, band_.rows[row].src)) return false;
         column_ends_.push_back(static_cast<int>(parts_.size()));
       }

@@ -58,6 +58,7 @@ class alignas(64) Worker {
   void post(Job& job, int index) {
     job_ = &job;
     index_ = index;
+    callers_cpu_.store(cpu::current_cpu(), std::memory_order_relaxed);
     state_.store(State::posted);
     if (!is_started_) start();
     if (is_asleep_.load()) {
@@ -108,6 +109,8 @@ class alignas(64) Worker {
         if (!has_mail()) worker.wake_.wait(lock);
         worker.is_asleep_.store(false);
       }
+      // The kernel likes to wake a thread beside its waker, where the two would only take turns.
+      cpu::leave_cpu(worker.callers_cpu_.load(std::memory_order_relaxed));
       if (!worker.advance(State::posted, State::running)) continue;
       worker.job_->run_from(worker.index_);
       worker.state_.store(State::done, std::memory_order_release);
@@ -119,6 +122,7 @@ class alignas(64) Worker {
   bool is_started_ = false;
   Job* job_ = nullptr;
   int index_ = 0;
+  std::atomic<int> callers_cpu_ = -1;
   std::mutex mutex_;
   std::condition_variable wake_;
 };

@@ -50,7 +50,7 @@ int64_t side_target(int64_t element_size) {
 
 // Grows the shorter side by one loop at a time, so that each side may be a group of small axes.
 void grow_sides(Band& band, int64_t element_size, int64_t length_target, std::vector<Band>& leftovers) {
-  const int64_t rows_target = side_target(element_size);
+  const int64_t rows_target = std::min<int64_t>(side_target(element_size), 64);
   for (;;) {
     const int64_t length = band.row_bytes / element_size;
     const int64_t rows = std::ssize(band.rows);
@@ -141,9 +141,9 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
       tables.segments.push_back({segment.offset + at * step, element_size, segment.stream});
     }
   }
-  tables.rows.reserve(tiled.rows.size());
-  for (int64_t row = 0; row < std::ssize(tiled.rows); ++row) tables.rows.push_back(row * Recipe::kRowTag);
-
+  tables.offsets.reserve(tables.segments.size());
+  for (const Segment& element : tables.segments) tables.offsets.push_back(element.offset);
+  tables.row_count = std::ssize(tiled.rows);
   return choice;
 }
 

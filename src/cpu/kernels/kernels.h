@@ -41,7 +41,8 @@ struct Window {
 /// One vector store of a shuffle.
 struct Column {
   VectorBytes background;  // the constants; zero elsewhere
-  int64_t dst;
+  int64_t offset;          // in its row
+  int row;
   int window_count;
 };
 
@@ -49,8 +50,9 @@ struct Column {
 struct Tables {
   // Runs: the segments, one after another. Tiles: one segment for each element of a row.
   Segments segments;
-  // Tiles: where row i goes, whose elements lie i elements further along in each stream.
-  SmallVector<int64_t, 4> rows;
+  // Tiles: the segments' offsets on their own, and the number of rows. Row i reads i elements further on.
+  std::vector<int64_t> offsets;
+  int64_t row_count = 0;
   // Shuffles: the windows of each column in turn.
   std::vector<Column> columns;
   std::vector<Window> windows;

@@ -23,7 +23,7 @@ void shuffle_unrolled(const Tables& tables, Cursor& cursor) {
   int64_t column_at[kColumns], window_at[kLoads];
   RESTRIDE_UNROLL for (int c = 0; c < kColumns; ++c) {
     background[c] = load<kBytes>(&tables.columns[c].background);
-    column_at[c] = tables.columns[c].dst;
+    column_at[c] = cursor.rows[tables.columns[c].row] + tables.columns[c].offset;
   }
   RESTRIDE_UNROLL for (int w = 0; w < kColumns * kWindows; ++w) {
     index[w] = load<kBytes>(&windows[w].index);
@@ -78,6 +78,7 @@ void shuffle_listed(const Tables& tables, Cursor& cursor) {
   const std::span<const Column> columns = tables.columns;
   const Window* const windows = tables.windows.data();
   const int64_t* const src_step = cursor.src_step;
+  const int64_t* const rows = cursor.rows;
   const int64_t dst_step = cursor.dst_step, streams = kSeveralStreams ? cursor.streams : 1;
   const std::byte* src[kSeveralStreams ? kMaxStreams : 1];
   do {
@@ -87,7 +88,8 @@ void shuffle_listed(const Tables& tables, Cursor& cursor) {
       const Window* window = windows;
       for (const Column& column : columns) {
         const auto stream_at = [&](int stream) { return src[kSeveralStreams ? stream : 0]; };
-        store<Permute::kBytes>(dst + column.dst, make_column<Permute, kWindows>(column, window, stream_at));
+        store<Permute::kBytes>(dst + rows[column.row] + column.offset,
+                               make_column<Permute, kWindows>(column, window, stream_at));
       }
       for (int64_t s = 0; s < streams; ++s) src[s] += src_step[s];
     }
@@ -100,6 +102,8 @@ void shuffle_repeated(const Tables& tables, Cursor& cursor) {
   const std::span<const Column> columns = tables.columns;
   const int64_t dst_step = cursor.dst_step;
   Vector<kBytes> made[Permuter::kMaxRepeatedColumns];
+  int64_t column_at[Permuter::kMaxRepeatedColumns];
+  for (size_t c = 0; c < columns.size(); ++c) column_at[c] = cursor.rows[columns[c].row] + columns[c].offset;
   do {
     const Window* window = tables.windows.data();
     for (size_t c = 0; c < columns.size(); ++c) {
@@ -112,7 +116,7 @@ void shuffle_repeated(const Tables& tables, Cursor& cursor) {
       continue;
     }
     for (int64_t left = cursor.count; left > 0; --left, dst += dst_step) {
-      for (size_t c = 0; c < columns.size(); ++c) store<kBytes>(dst + columns[c].dst, made[c]);
+      for (size_t c = 0; c < columns.size(); ++c) store<kBytes>(dst + column_at[c], made[c]);
     }
   } while (cursor.next());
 }

@@ -185,24 +185,23 @@ struct ElementTile {
 template <class Tile>
 void sweep(const Tables& tables, Cursor& cursor) {
   const std::span<const Segment> elements = tables.segments;
-  const int64_t* const rows = tables.rows.data();
-  const int64_t size = elements[0].length, row_length = std::ssize(elements),
-                row_count = std::ssize(tables.rows);
+  const int64_t* const rows = cursor.rows;
+  const int64_t size = elements[0].length, row_length = std::ssize(elements), row_count = tables.row_count;
   const int64_t last_element = row_length - Tile::kOutElements, last_row = row_count - Tile::kInElements;
   const int64_t src_step = cursor.src_step[0], dst_step = cursor.dst_step;
   const bool prefetches = tables.prefetches;
   const Tile tile(size);
 
-  // Where each element of the first row is, seen from the first stream.
-  int64_t sources[kMaxTileSide];
+  // Where each element of the first row is, seen from the first stream. With several, that keeps changing.
+  int64_t located[kMaxTileSide];
+  const int64_t* const sources = cursor.streams == 1 ? tables.offsets.data() : located;
   const auto locate = [&](int64_t step) {
     const auto address = [&](int s) {
       return reinterpret_cast<intptr_t>(cursor.src[s]) + step * cursor.src_step[s];
     };
     for (int64_t i = 0; i < row_length; ++i)
-      sources[i] = address(elements[i].stream) - address(0) + elements[i].offset;
+      located[i] = address(elements[i].stream) - address(0) + elements[i].offset;
   };
-  if (cursor.streams == 1) locate(0);
 
   do {
     for (int64_t step = 0; step < cursor.count; ++step) {
