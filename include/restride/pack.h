@@ -22,7 +22,7 @@ struct PackOptions {
   /// The bytes that every buffer must lie within. Any packing that fits is returned at once.
   std::optional<int64_t> capacity;
   /// Seconds for the search that follows the greedy orders: 0 for none, infinity for no limit.
-  double time_limit = 30;
+  double time_limit = 10;
 };
 
 /// An offset for each buffer, such that buffers that are live together share no byte.

@@ -4,63 +4,167 @@
 #include <numeric>
 #include <utility>
 
+#include "graph/packing/greedy.h"
+#include "graph/packing/search.h"
 #include "tensor/fail.h"
 
 namespace restride {
 namespace {
 
-void check(std::string_view operation, Span<PackBuffer> buffers) {
-  int64_t total = 0;
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    const PackBuffer& b = buffers[i];
-    if (b.size < 0) fail(operation, "buffer ", i, " has the negative size ", b.size);
-    if (b.upper < b.lower) fail(operation, "buffer ", i, " has upper ", b.upper, " below lower ", b.lower);
-    if (b.alignment < 1) fail(operation, "buffer ", i, " has alignment ", b.alignment, "; the least is 1");
-    if (__builtin_add_overflow(total, b.size, &total) || __builtin_add_overflow(total, b.alignment, &total)) {
-      fail(ErrorKind::overflow, operation, "the sizes up to buffer ", i, " add up to more than 63 bits");
-    }
+using packing::Deadline;
+using packing::Offsets;
+using packing::Outcome;
+using packing::Part;
+
+constexpr size_t kMaxBuffers = size_t{1} << 29;
+
+void check_buffers(std::string_view operation, Span<PackBuffer> buffers) {
+  if (buffers.size() > kMaxBuffers) {
+    fail(ErrorKind::overflow, operation, "there are ", buffers.size(), " buffers; the most is ", kMaxBuffers);
   }
+  int64_t room = packing::kMaxBytes;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const auto& [lower, upper, size, alignment] = buffers[i];
+    if (size < 0) fail(operation, "buffer ", i, " has size ", size, "; it must not be negative");
+    if (upper < lower) fail(operation, "buffer ", i, " has upper ", upper, " below its lower ", lower);
+    if (alignment < 1) fail(operation, "buffer ", i, " has alignment ", alignment, "; it must be positive");
+    if (size >= room || alignment >= room - size) {
+      fail(ErrorKind::overflow, operation, "with buffer ", i, " (size ", size, ", alignment ", alignment,
+           ") the sizes and alignments add up to 2^61 bytes or more");
+    }
+    room -= size + alignment;
+  }
+}
+
+void check_options(const PackOptions& options) {
+  if (options.capacity && *options.capacity < 0) {
+    fail("pack", "capacity is ", *options.capacity, "; it must not be negative");
+  }
+  if (!(options.time_limit >= 0)) {
+    fail("pack", "time_limit is ", options.time_limit, "; it must be 0 or more seconds");
+  }
+}
+
+/// The lowest of the greedy packings, or the first that is no higher than `enough`.
+Offsets best_greedy(const Part& part, int64_t enough) {
+  Offsets best;
+  for (const packing::Order order : packing::kOrders) {
+    Offsets offsets = pack_greedily(part, order);
+    if (best.empty() || height(part, offsets) < height(part, best)) best = std::move(offsets);
+    if (height(part, best) <= enough) break;
+  }
+  return best;
+}
+
+/// What one search may spend when there is no capacity to reach. It is linear for large parts, so that the
+/// time is too, and small for small ones, where what is not found soon seldom exists. Empirical.
+int64_t work_per_attempt(const Part& part) {
+  const int64_t items = std::ssize(part.items);
+  return std::max(1500 * items, std::min(100 * items, 8'000'000 / items) * items);
+}
+
+/// Tries `enough` and then bisects between that and the best height, until the gap is negligible or the work
+/// is spent.
+Offsets lowest_found(const Part& part, int64_t enough, const Deadline& deadline) {
+  constexpr int kFruitlessAttempts = 4;
+  constexpr int64_t kNegligibleShare = 1024;
+  Offsets best = best_greedy(part, enough);
+  if (height(part, best) <= enough) return best;
+
+  // In a packing that has settled, every height is a multiple of this.
+  int64_t step = 0;
+  for (const packing::Item& item : part.items) step = std::gcd(step, item.size);
+  for (const packing::Item& item : part.items) {
+    if (step % item.alignment != 0) step = part.unit;
+  }
+  const auto steps_in = [&](int64_t bytes) { return packing::round_up(bytes, step) / step; };
+
+  const int64_t attempt_work = work_per_attempt(part);
+  int64_t work_left = kFruitlessAttempts * attempt_work;
+  int64_t low = enough / step;
+  int64_t high = steps_in(height(part, best));
+  for (int64_t target = low; low < high && work_left > 0; target = std::midpoint(low, high)) {
+    packing::SearchResult result = search(part, target * step, deadline, std::min(attempt_work, work_left));
+    work_left -= result.work;
+    if (result.outcome == Outcome::found) {
+      best = std::move(result.offsets);
+      high = steps_in(height(part, best));
+    } else {
+      low = target + 1;
+    }
+    if (high - low < high / kNegligibleShare || deadline.passed()) break;
+  }
+  return best;
+}
+
+/// Packs `part` between `base` and the capacity, or throws.
+Offsets fitted(const Part& part, int64_t base, const PackOptions& options, const Deadline& deadline) {
+  const int64_t room = *options.capacity - base;
+  Offsets greedy = best_greedy(part, room);
+  if (height(part, greedy) <= room) return greedy;
+  packing::SearchResult result = search(part, room, deadline);
+  if (result.outcome == Outcome::impossible) {
+    fail("pack", "no packing within the capacity of ", *options.capacity,
+         " bytes exists, as a complete search has proven");
+  }
+  if (result.outcome == Outcome::gave_up) {
+    fail("pack", "the time limit of ", options.time_limit,
+         " s ran out before a packing within the capacity of ", *options.capacity,
+         " bytes was found; one may exist");
+  }
+  return std::move(result.offsets);
+}
+
+int64_t peak_of_checked(Span<PackBuffer> buffers) {
+  std::vector<std::pair<int64_t, int64_t>> changes;
+  changes.reserve(2 * buffers.size());
+  for (const PackBuffer& buffer : buffers) {
+    changes.emplace_back(buffer.lower, buffer.size);
+    changes.emplace_back(buffer.upper, -buffer.size);
+  }
+  std::sort(changes.begin(), changes.end());  // at equal times, ends come first
+  int64_t live = 0;
+  int64_t peak = 0;
+  for (const auto& [time, change] : changes) {
+    live += change;
+    peak = std::max(peak, live);
+  }
+  return peak;
 }
 
 }  // namespace
 
 int64_t peak_live_bytes(Span<PackBuffer> buffers) {
-  check("peak_live_bytes", buffers);
-  std::vector<std::pair<int64_t, int64_t>> changes;
-  for (const PackBuffer& b : buffers) {
-    changes.emplace_back(b.lower, b.size);
-    changes.emplace_back(b.upper, -b.size);
-  }
-  std::sort(changes.begin(), changes.end());
-  int64_t live = 0, peak = 0;
-  for (auto [time, change] : changes) peak = std::max(peak, live += change);
-  return peak;
+  check_buffers("peak_live_bytes", buffers);
+  return peak_of_checked(buffers);
 }
 
 std::vector<int64_t> pack(Span<PackBuffer> buffers, const PackOptions& options) {
-  check("pack", buffers);
-  std::vector<size_t> order(buffers.size()), by_offset;
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return buffers[a].size > buffers[b].size; });
-  std::vector<int64_t> offsets(buffers.size());
-  for (size_t i : order) {
-    const PackBuffer& b = buffers[i];
-    if (b.size == 0 || b.lower == b.upper) continue;
-    int64_t& offset = offsets[i];
-    for (size_t j : by_offset) {
-      if (offsets[j] >= offset + b.size) break;
-      if (buffers[j].upper <= b.lower || b.upper <= buffers[j].lower) continue;
-      offset = std::max(offset, (offsets[j] + buffers[j].size + b.alignment - 1) / b.alignment * b.alignment);
+  check_buffers("pack", buffers);
+  check_options(options);
+  const Deadline deadline(options.time_limit);
+  if (options.capacity) {
+    if (const int64_t peak = peak_of_checked(buffers); peak > *options.capacity) {
+      fail("pack", "no packing within the capacity of ", *options.capacity, " bytes exists, as ", peak,
+           " bytes are live at once");
     }
-    if (options.capacity && offset + b.size > *options.capacity) {
-      fail("pack", "found no packing within the capacity of ", *options.capacity, " bytes");
-    }
-    by_offset.insert(std::partition_point(by_offset.begin(), by_offset.end(),
-                                          [&](size_t j) { return offsets[j] <= offset; }),
-                     i);
   }
-  return offsets;
+
+  const packing::Problem problem = packing::make_problem(buffers);
+  std::vector<int64_t> result(buffers.size());
+  int64_t base = 0;
+  for (const packing::Item& item : problem.foundation) {
+    result[item.buffer] = base;
+    base += item.size;
+  }
+  int64_t highest = 0;  // no part gains by being lower than another
+  for (const Part& part : problem.parts) {
+    const Offsets offsets = options.capacity ? fitted(part, base, options, deadline)
+                                             : lowest_found(part, std::max(highest, part.peak), deadline);
+    highest = std::max(highest, height(part, offsets));
+    for (size_t i = 0; i < offsets.size(); ++i) result[part.items[i].buffer] = base + offsets[i];
+  }
+  return result;
 }
 
 }  // namespace restride

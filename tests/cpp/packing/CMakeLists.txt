@@ -1,0 +1,6 @@
+add_executable(restride_packing_tests checker_test.cc exhaustive_test.cc instances.cc pack_test.cc)
+target_include_directories(restride_packing_tests PRIVATE ..)
+target_link_libraries(restride_packing_tests PRIVATE restride::restride GTest::gmock GTest::gtest_main)
+target_compile_options(restride_packing_tests PRIVATE -O1)
+restride_enable_warnings(restride_packing_tests)
+gtest_discover_tests(restride_packing_tests DISCOVERY_MODE PRE_TEST)
