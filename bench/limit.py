@@ -25,6 +25,13 @@ def move_lines() -> Function:
     return kernel
 
 
+class WithoutCasts:
+    """NumPy, except that `astype` changes nothing."""
+
+    def __getattr__(self, name: str) -> Function:
+        return (lambda x, dtype: x) if name == "astype" else getattr(np, name)
+
+
 def lines_read(work: Workload, inputs: list[Array]) -> int:
     """How many lines of the inputs hold an element that reaches an output.
 
@@ -33,11 +40,17 @@ def lines_read(work: Workload, inputs: list[Array]) -> int:
     first = 1000  # above any pad value
     tags, end = [], first
     for x in inputs:
-        tags.append((end + np.arange(x.size) * x.itemsize // CACHE_LINE).astype(np.int32).reshape(x.shape))
-        end += x.nbytes // CACHE_LINE + 1
+        addresses = np.uint32(x.ctypes.data % CACHE_LINE)  # counted from the line of the lowest element
+        for extent, stride in zip(x.shape, x.strides, strict=True):
+            steps = np.arange(extent, dtype=np.uint32) * np.uint32(abs(stride))
+            addresses = np.add.outer(addresses, steps[::-1] if stride < 0 else steps)
+        addresses //= CACHE_LINE
+        addresses += end
+        tags.append(addresses.view(np.int32))
+        end = int(addresses.max()) + 1
     seen = np.zeros(end, bool)
-    for y in listed(work.fn(np, *tags)):
-        seen[y.astype(np.int32, copy=False)] = True
+    for y in listed(work.fn(WithoutCasts(), *tags)):
+        seen[y] = True
     return int(seen[first:].sum())
 
 
