@@ -100,10 +100,7 @@ void Band::split_loop(size_t loop, int64_t factor, std::vector<Band>& leftovers)
   int64_t parts = inner.extent / factor;
   if (inner.extent % factor != 0) {
     --parts;
-    Band& leftover = leftovers.emplace_back(*this);
-    leftover.skip(inner, parts * factor);
-    leftover.loops[loop].extent -= parts * factor;
-    leftover.restore_row_loops();
+    leave_over(loop, parts * factor, inner.extent - parts * factor, leftovers);
   }
   loops[loop] = scaled(inner, factor);
   loops[loop].extent = parts;
@@ -160,15 +157,25 @@ void Band::multiply_rows(size_t loop, int64_t factor, std::vector<Band>& leftove
   }
 }
 
-void Band::restore_row_loops() {
-  for (BandLoop& loop : row_loops) {
+void Band::leave_over(size_t loop, int64_t first, int64_t count, std::vector<Band>& leftovers) const {
+  Band& leftover = leftovers.emplace_back(*this);
+  leftover.skip(loops[loop], first);
+  leftover.loops[loop].extent = count;
+  for (const BandLoop& restored : row_loops) {
     const auto is_inner = [&](const BandLoop& other) {
-      return loop.targets != 0 || (other.targets == 0 && std::abs(other.dst) < std::abs(loop.dst));
+      return restored.targets != 0 || (other.targets == 0 && std::abs(other.dst) < std::abs(restored.dst));
     };
-    loops.insert(std::ranges::find_if(loops, is_inner), std::move(loop));
+    leftover.loops.insert(std::ranges::find_if(leftover.loops, is_inner), restored);
   }
-  row_loops.clear();
-  rows.resize(1);
+  leftover.row_loops.clear();
+  leftover.rows.resize(1);
+}
+
+void Band::leave_over_highest_step(size_t loop, std::vector<Band>& leftovers) {
+  const bool is_first = loops[loop].src[0] < 0;
+  leave_over(loop, is_first ? 0 : loops[loop].extent - 1, 1, leftovers);
+  if (is_first) skip(loops[loop], 1);
+  --loops[loop].extent;
 }
 
 void Band::reverse_loop(size_t loop) {

@@ -97,11 +97,13 @@ struct Band {
   /// Calls `visit` with one band for each step of the loops that change the target.
   template <class Visit>
   void for_each_target(Visit visit) &&;
+  /// Takes from a loop the step that reads furthest in the first stream.
+  void leave_over_highest_step(size_t loop, std::vector<Band>& leftovers);
   /// Runs a loop backwards.
   void reverse_loop(size_t loop);
 
  private:
-  void restore_row_loops();
+  void leave_over(size_t loop, int64_t first, int64_t count, std::vector<Band>& leftovers) const;
   void repeat_segments(const BandLoop& part);
   void skip(const BandLoop& loop, int64_t count);
   BandLoop take_inner_part(size_t loop, int64_t factor, std::vector<Band>& leftovers);

@@ -20,9 +20,8 @@ int64_t source_distance(const Band& band, const BandLoop& loop) {
 
 void order_loops(Band& band, const Recipe& recipe, bool overflows_cache, std::vector<Band>& leftovers) {
   // A tile has both sides covered already, unless it streams and is free to follow its source.
-  if (band.loops.size() < 2 || !band.overlap.empty() ||
-      (recipe.family == Family::tile && recipe.streaming_kernel == nullptr))
-    return;
+  if (recipe.family == Family::tile && recipe.streaming_kernel == nullptr) return;
+  if (band.loops.size() < 2 || !band.overlap.empty()) return;
   size_t nearest = band.loops.size() - 1;
   for (size_t i = nearest; i-- > 0;) {
     if (source_distance(band, band.loops[i]) < source_distance(band, band.loops[nearest])) nearest = i;

@@ -1,19 +1,8 @@
 #pragma once
 
-#include "cpu/band.h"
+#include "cpu/stage.h"
 
 namespace restride::cpu {
-
-enum class Family : uint8_t { runs, shuffle, tile };
-
-/// A kernel for a band, with its tables.
-struct Recipe {
-  Family family;
-  Kernel kernel;
-  Tables tables;
-  /// Takes the place of `kernel` if the target starts on a line.
-  Kernel streaming_kernel = nullptr;
-};
 
 /// The addresses of one run, by `fuse::Space` and index.
 struct Memory {
@@ -24,8 +13,7 @@ struct Memory {
   }
 };
 
-/// A band that is ready to run. Its kernel writes to the output, or, if the data is then cast or streamed
-/// past the cache, to a scratch tile that stays in L1.
+/// A band that is ready to run.
 class Move {
  public:
   Move(Band band, Recipe recipe, const Kernels& kernels, bool overflows_cache);
@@ -37,27 +25,20 @@ class Move {
   Family family() const { return recipe_.family; }
   int64_t steps() const { return steps_; }
   int64_t bytes() const { return band_.bytes(); }
-  bool streams() const { return streams_ || recipe_.streaming_kernel != nullptr; }
+  /// The time that it takes, as the bytes that a plain copy would move in that time.
+  int64_t work() const;
+  bool streams() const { return (stage_ && stage_->streams()) || recipe_.streaming_kernel != nullptr; }
   size_t table_bytes() const;
 
  private:
-  struct Stage;
-
   void prepare_cursor();
-
-  void run_staged(Cursor& cursor) const;
-
-  void emit(Stage& stage, size_t row, std::byte* dst, const std::byte* src, int64_t bytes) const;
 
   Band band_;
   Recipe recipe_;
-  const Kernels* kernels_;
+  std::optional<Stage> stage_;
   int64_t steps_;
   SmallVector<int64_t, 12> outer_loops_;  // as `Cursor` reads them
   SmallVector<int64_t, 4> rows_;          // from the first row to each, if they are in one target
-  SmallVector<Convert, 2> converts_;
-  int64_t staged_steps_ = 0;  // at a time; 0 if the kernel writes to the output
-  bool streams_ = false;
 };
 
 }  // namespace restride::cpu

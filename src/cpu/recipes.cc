@@ -37,13 +37,13 @@ Choice choose_recipe(Band band, const Setting& setting) {
   double cost = cost_of_runs(band, kernels);
   std::optional<Choice> best;
   const auto consider = [&](std::optional<Choice> choice) {
-    if (!choice || choice->cost >= cost) return;
-    cost = choice->cost;
+    if (!choice || choice->recipe.cost >= cost) return;
+    cost = choice->recipe.cost;
     best = std::move(choice);
   };
-  if (band.steps() * segments >= kFewSegments &&
-      band.row_bytes < (segments == 1 ? kLine : 2 * kLine * segments)) {
-    consider(try_tile(band, setting));
+  const bool is_worth_a_table = band.steps() * segments >= kFewSegments;
+  if (is_worth_a_table) consider(try_tile(band, setting));
+  if (is_worth_a_table && band.row_bytes < (segments == 1 ? kLine : 2 * kLine * segments)) {
     for (const Permuter& permuter : kernels.permuters)
       consider(try_shuffle(band, permuter, setting.program, cost));
   }
@@ -53,7 +53,8 @@ Choice choose_recipe(Band band, const Setting& setting) {
   }
   Recipe recipe{Family::runs, segments == 1 ? kernels.run(band.row_bytes) : kernels.run_list, {}};
   recipe.tables.segments = band.segments;
-  return {std::move(band), std::move(recipe), std::move(leftovers), cost};
+  recipe.cost = cost;
+  return {std::move(band), std::move(recipe), std::move(leftovers)};
 }
 
 }  // namespace restride::cpu

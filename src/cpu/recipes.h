@@ -19,8 +19,6 @@ struct Choice {
   Recipe recipe;
   /// What was cut off to make loops divide. These bands get a choice of their own.
   std::vector<Band> leftovers;
-  /// Rough cycles for each byte, with the data in cache.
-  double cost = 0;
 };
 
 /// Applies where a loop steps from each element of a row to its neighbour in the source.

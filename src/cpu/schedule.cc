@@ -84,21 +84,21 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
       });
     }
   }
-  for (const Move& move : moves_) bytes_ += move.bytes();
+  for (const Move& move : moves_) work_ += move.work();
   form_groups();
 }
 
 void Schedule::form_groups() {
-  if (bytes_ <= kShortTurnBytes) return;
+  if (work_ <= kShortTurnBytes) return;
   size_t first = 0;
-  int64_t first_byte = 0;
+  int64_t first_work = 0;
   for (const size_t end : gather_related(moves_)) {
-    Group group{first, end, first_byte, 0, 0};
-    for (size_t i = first; i < end; ++i) group.bytes += moves_[i].bytes();
-    group.turns = count_turns(std::span(moves_).subspan(first, end - first), group.bytes);
+    Group group{first, end, first_work, 0, 0};
+    for (size_t i = first; i < end; ++i) group.work += moves_[i].work();
+    group.turns = count_turns(std::span(moves_).subspan(first, end - first), group.work);
     groups_.push_back(group);
     first = end;
-    first_byte += group.bytes;
+    first_work += group.work;
   }
 }
 
@@ -107,18 +107,17 @@ void Schedule::run(const Memory& memory, Executor* executor) const {
     for (const Move& move : moves_) move.run(memory, 0, move.steps());
     return;
   }
-  share_work(bytes_, executor, [&](int64_t begin, int64_t end) {
+  share_work(work_, executor, [&](int64_t begin, int64_t end) {
     run_range(memory, begin, end);
     if (fence_ != nullptr) fence_();
   });
 }
 
 void Schedule::run_range(const Memory& memory, int64_t begin, int64_t end) const {
-  const Group* group = std::ranges::upper_bound(groups_, begin, {}, &Group::first_byte) - 1;
-  for (; group != groups_.end() && group->first_byte < end; ++group) {
+  const Group* group = std::ranges::upper_bound(groups_, begin, {}, &Group::first_work) - 1;
+  for (; group != groups_.end() && group->first_work < end; ++group) {
     const auto turn_at = [&](int64_t byte) {
-      return scale(group->turns, std::clamp<int64_t>(byte - group->first_byte, 0, group->bytes),
-                   group->bytes);
+      return scale(group->turns, std::clamp<int64_t>(byte - group->first_work, 0, group->work), group->work);
     };
     const int64_t first_turn = turn_at(begin);
     const int64_t end_turn = turn_at(end);
@@ -145,18 +144,20 @@ size_t Schedule::table_bytes() const {
 std::string Schedule::describe() const {
   constexpr const char* kFamilies[] = {"runs", "shuffles", "tiles"};
   int64_t by_family[std::size(kFamilies)] = {};
+  int64_t bytes = 0;
   bool casts = false;
   bool streams = false;
   for (const Move& move : moves_) {
     by_family[static_cast<int>(move.family())] += move.bytes();
+    bytes += move.bytes();
     casts = casts || !move.band().casts.empty();
     streams = streams || move.streams();
   }
-  std::string line = text(counted(piece_count_, "piece", "pieces"), ", ", counted(bytes_, "byte", "bytes"));
+  std::string line = text(counted(piece_count_, "piece", "pieces"), ", ", counted(bytes, "byte", "bytes"));
   const char* separator = ": ";
   for (size_t i = 0; i < std::size(kFamilies); ++i) {
     if (by_family[i] == 0) continue;
-    const int64_t percent = (scale(by_family[i], 200, bytes_) + 1) / 2;
+    const int64_t percent = (scale(by_family[i], 200, bytes) + 1) / 2;
     line += text(std::exchange(separator, ", "), percent == 0 ? "<1" : text(percent), "% ", kFamilies[i]);
   }
   if (casts) line += "; cast on the way";

@@ -25,18 +25,18 @@ class Schedule {
   struct Group {
     size_t first_move;
     size_t end_move;
-    int64_t first_byte;  // of the pass's work
-    int64_t bytes;
+    int64_t first_work;  // as `Move::work` counts it
+    int64_t work;
     int64_t turns;
   };
 
   void form_groups();
-  /// Does the work between two byte counts. Adjacent ranges never overlap or leave a gap.
+  /// Does the work between two counts. Adjacent ranges never overlap or leave a gap.
   void run_range(const Memory& memory, int64_t begin, int64_t end) const;
 
   std::vector<Move> moves_;
   SmallVector<Group, 2> groups_;
-  int64_t bytes_ = 0;
+  int64_t work_ = 0;
   size_t piece_count_ = 0;
   void (*fence_)() = nullptr;  // if anything is streamed
 };

@@ -151,7 +151,8 @@ class TableBuilder {
   using Loads = SmallVector<Load, kMaxUnrolled>;
 
   double listed_cycles(int columns, size_t windows) const {
-    return columns + (width_ == kLine ? 1.2 : 0.8) * static_cast<double>(windows);
+    const auto count = static_cast<double>(windows);
+    return width_ == kLine ? 1.8 * columns + 2.0 * count : columns + 0.9 * count;
   }
 
   std::span<Part> parts_of(int column) {
@@ -256,7 +257,7 @@ std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, co
   const auto [kernel, cycles] = builder.build(cost_to_beat * bytes);
   if (kernel == nullptr) return std::nullopt;
   choice.recipe.kernel = kernel;
-  choice.cost = cycles / bytes;
+  choice.recipe.cost = cycles / bytes;
   return choice;
 }
 

@@ -1,3 +1,4 @@
+// Shapes a band into a tile: rows that are adjacent in the output, read from columns that are in the source.
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -8,14 +9,11 @@
 namespace restride::cpu {
 namespace {
 
-// The loop that reads on where the band's rows end in the source.
-std::optional<size_t> next_source_loop(const Band& band, int64_t element_size) {
-  for (size_t i = band.loops.size(); i-- > 0;) {
-    const std::optional<int64_t> stride = band.common_src(band.loops[i]);
-    if (stride && std::abs(*stride) == element_size * std::ssize(band.rows)) return i;
-  }
-  return std::nullopt;
-}
+// The elements that a tile should have along each side.
+struct Sides {
+  int64_t length;
+  int64_t rows;
+};
 
 // How many steps of a loop bring a side of `length` elements near `target` but not past `limit`. Sides of
 // whole lines waste nothing, and counts that divide the loop leave no other band behind.
@@ -36,114 +34,170 @@ int64_t steps_for_side(int64_t length, int64_t target, int64_t limit, int64_t ex
     if (penalty < least) std::tie(least, best) = std::pair(penalty, steps);
   };
   const int64_t unit = per_line / std::gcd(length, per_line);
-
   for (int64_t steps = unit; steps * length <= limit; steps += unit) consider(steps);
-  for (int64_t steps = target / length / 2; unit * length > target && steps * length <= limit; ++steps)
-    consider(steps);
+  if (unit * length <= target) return best;
+  for (int64_t steps = target / length / 2; steps * length <= limit; ++steps) consider(steps);
   return best;
 }
 
-// Four lines for small elements. Both sides then fit in L1, and the hardware prefetches along each.
-int64_t side_target(int64_t element_size) {
-  return std::clamp<int64_t>(4 * kLine / element_size, 16, kMaxTileSide / 2);
-}
+class Tiler {
+ public:
+  Tiler(const Band& band, int64_t element_size) : band_(band), size_(element_size) {}
 
-// Grows the shorter side by one loop at a time, so that each side may be a group of small axes.
-void grow_sides(Band& band, int64_t element_size, int64_t length_target, std::vector<Band>& leftovers) {
-  const int64_t rows_target = std::min<int64_t>(side_target(element_size), 64);
-  for (;;) {
-    const int64_t length = band.row_bytes / element_size;
-    const int64_t rows = std::ssize(band.rows);
-    const auto steps_of = [&](size_t loop, int64_t side, int64_t target, int64_t other_side) -> int64_t {
-      if (3 * side > 2 * target) return 1;
-      const int64_t limit =
-          std::min({int64_t{kMaxTileSide}, 5 * target / 2, kScratchBytes / element_size / other_side});
-      return steps_for_side(side, target, limit, band.loops[loop].extent, element_size);
-    };
-    const std::optional<size_t> source_loop = next_source_loop(band, element_size);
-    const int64_t more_rows = source_loop ? steps_of(*source_loop, rows, rows_target, length) : 1;
-    const int64_t longer =
-        band.rows_continue() ? steps_of(band.loops.size() - 1, length, length_target, rows) : 1;
-    if (more_rows > 1 && (longer == 1 || rows < length)) {
-      if (band.common_src(band.loops[*source_loop]) < 0) band.reverse_loop(*source_loop);
-      band.multiply_rows(*source_loop, more_rows, leftovers);
-    } else if (longer > 1) {
-      band.lengthen_rows(longer, leftovers);
-    } else {
-      return;
+  // The loop that reads on soonest after the rows so far. Across a gap, a tile makes rows that nobody wants,
+  // so at least a third must be real.
+  std::optional<size_t> next_source_loop() const {
+    std::optional<size_t> nearest;
+    int64_t least = std::max(3 * size_ * std::ssize(band_.rows), kLane / 2) + 1;
+    for (size_t i = 0; i < band_.loops.size(); ++i) {
+      const int64_t stride = std::abs(band_.common_src(band_.loops[i]).value_or(0));
+      const bool has_gap = stride > source_elements() * size_;
+      if (stride < source_elements() * size_ || stride >= least || stride % size_ != 0) continue;
+      if (has_gap && (size_ > kLane / 2 || source_elements() * size_ >= kLine)) continue;
+      std::tie(nearest, least) = std::pair(i, stride);
+    }
+    return nearest;
+  }
+
+  // Grows the shorter side by one loop at a time, so that each side may be a group of small axes.
+  void grow(Sides target) {
+    const bool has_constant = std::ranges::any_of(band_.streams, &Stream::is_constant);
+    const int64_t most_rows =
+        has_constant ? std::min<int64_t>(kPatternBytes / size_, kMaxTileSide) : kMaxTileSide;
+    for (;;) {
+      const int64_t length = band_.row_bytes / size_;
+      const int64_t rows = std::ssize(band_.rows);
+      const auto steps_of = [&](size_t loop, int64_t side, int64_t wanted, int64_t limit) -> int64_t {
+        if (3 * side > 2 * wanted) return 1;
+        return steps_for_side(side, wanted, std::min(limit, 5 * wanted / 2), band_.loops[loop].extent, size_);
+      };
+      // Scratch also holds one row for the gaps.
+      const int64_t room = kScratchBytes / size_;
+      const std::optional<size_t> loop = next_source_loop();
+      const int64_t stride = loop ? band_.common_src(band_.loops[*loop]).value_or(0) : 0;
+      const int64_t more_rows = loop ? steps_of(*loop, std::abs(stride) / size_, target.rows,
+                                                std::min(most_rows, room / length - 1))
+                                     : 1;
+      const int64_t longer = band_.rows_continue()
+                                 ? steps_of(band_.loops.size() - 1, length, target.length,
+                                            std::min<int64_t>(kMaxTileSide, room / (rows + 1)))
+                                 : 1;
+      if (more_rows > 1 && (longer == 1 || rows < length)) {
+        if (stride < 0) band_.reverse_loop(*loop);
+        band_.multiply_rows(*loop, more_rows, leftovers_);
+      } else if (longer > 1) {
+        band_.lengthen_rows(longer, leftovers_);
+      } else {
+        return;
+      }
     }
   }
-}
 
-// Register tiles overlap where a side is no multiple of theirs.
-double cost_of_tile(const Band& band, int64_t element_size, const TileKernel& tile, const Kernels& kernels) {
-  const int64_t rows = std::ssize(band.rows);
-  const int64_t count =
-      ceil_div(rows, tile.in_elements) * ceil_div(band.row_bytes / element_size, tile.out_elements);
-  const int64_t narrower = std::min(tile.in_elements, tile.out_elements) * element_size;
-  const double moves = static_cast<double>(tile.in_elements * tile.out_elements * element_size) /
-                       static_cast<double>(narrower);
-  const double cycles =
-      tile.in_elements == 2 && tile.out_elements == 2 && element_size != 8 && element_size != kLane
-          ? 4 * (0.9 + static_cast<double>(element_size) / kernels.vector_width)
-          : moves * (narrower <= kLane ? 1.2 : 2.5);
-  return cycles * static_cast<double>(count) / static_cast<double>(rows * band.row_bytes);
-}
+  std::optional<Choice> finish(const Kernels& kernels, bool may_stream) && {
+    const int64_t length = band_.row_bytes / size_;
+    int64_t rows = source_elements();
+    const bool can_read_on = kLane % size_ == 0 && length * size_ >= kLane && rows * size_ < kLane;
+    if (can_read_on && 3 * rows * size_ > kLane && keep_reads_inside(kLane)) rows = kLane / size_;
+    const TileKernel tile = kernels.tile(size_, length, rows, false);
+    if (tile.kernel == nullptr) return std::nullopt;
 
-Choice tile_with(const Band& band, int64_t element_size, int64_t length_target, bool may_stream,
-                 const Kernels& kernels) {
-  Choice choice{band, {Family::tile, nullptr, {}}, {}};
-  Band& tiled = choice.band;
-  grow_sides(tiled, element_size, length_target, choice.leftovers);
-  const auto choose = [&](bool stream) {
-    return kernels.tile(element_size, tiled.row_bytes / element_size, std::ssize(tiled.rows), stream);
-  };
-  const TileKernel tile = choose(false);
-  if (tile.kernel == nullptr) return choice;
-  choice.recipe.kernel = tile.kernel;
-  choice.cost = cost_of_tile(tiled, element_size, tile, kernels);
-  if (may_stream && tiled.row_bytes % kLine == 0 && tiled.keeps_line_alignment() && choose(true).streams) {
-    choice.recipe.streaming_kernel = choose(true).kernel;
+    Recipe recipe{Family::tile, tile.kernel, tables(rows), nullptr, cost(tile, rows, kernels)};
+    if (may_stream && rows == std::ssize(band_.rows) && band_.row_bytes % kLine == 0 &&
+        band_.keeps_line_alignment()) {
+      const TileKernel streaming = kernels.tile(size_, length, rows, true);
+      if (streaming.streams) recipe.streaming_kernel = streaming.kernel;
+    }
+    return Choice{std::move(band_), std::move(recipe), std::move(leftovers_)};
   }
-  return choice;
-}
+
+ private:
+  // From the first row's element to the last's, gaps included.
+  int64_t source_elements() const { return band_.rows.back().src / size_ + 1; }
+
+  // Leaves out the steps at which reading that many bytes from each element would pass the end of the source.
+  bool keep_reads_inside(int64_t bytes) {
+    if (band_.streams.size() != 1 || band_.loops.empty()) return false;
+    const Segment& last =
+        *std::ranges::max_element(band_.segments, {}, [](const Segment& s) { return s.offset + s.length; });
+    const int64_t excess =
+        band_.travel(0).second + last.offset + last.length - size_ + bytes - band_.streams[0].readable.end;
+    if (excess <= 0) return true;
+    const auto loop = std::ranges::max_element(
+        band_.loops, {}, [&](const BandLoop& l) { return std::abs(l.src[0]) >= excess ? l.extent : 0; });
+    if (std::abs(loop->src[0]) < excess || loop->extent < 3) return false;
+    band_.leave_over_highest_step(loop - band_.loops.begin(), leftovers_);
+    return true;
+  }
+
+  Tables tables(int64_t rows) const {
+    Tables tables;
+    tables.row_count = rows;
+    tables.segments.reserve(band_.row_bytes / size_);
+    tables.offsets.reserve(band_.row_bytes / size_);
+    for (const Segment& segment : band_.segments) {
+      const int64_t step = band_.streams[segment.stream].is_constant() ? 0 : 1;
+      for (int64_t at = 0; at < segment.length; at += size_) {
+        tables.offsets.push_back(segment.offset + at * step);
+        tables.segments.push_back({tables.offsets.back(), size_, segment.stream});
+      }
+    }
+    return tables;
+  }
+
+  // Register tiles overlap where a side is no multiple of theirs.
+  double cost(const TileKernel& tile, int64_t rows, const Kernels& kernels) const {
+    const auto count = static_cast<double>(ceil_div(rows, tile.in_elements) *
+                                           ceil_div(band_.row_bytes / size_, tile.out_elements));
+    const bool is_narrow = std::min(tile.in_elements, tile.out_elements) * size_ <= kLane;
+    double cycles = 2 + std::max(tile.in_elements, tile.out_elements) * (is_narrow ? 1.2 : 2.5);
+    if (tile.moves_elements) cycles = 4 * (1.2 + static_cast<double>(size_) / kernels.vector_width);
+    const double staging =
+        rows > std::ssize(band_.rows) ? 4.0 / static_cast<double>(band_.row_bytes) + 0.02 : 0;
+    return cycles * count / static_cast<double>(std::ssize(band_.rows) * band_.row_bytes) + staging;
+  }
+
+  Band band_;
+  int64_t size_;
+  std::vector<Band> leftovers_;
+};
 
 }  // namespace
 
 std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
-  int64_t element_size = 0;
-  for (const Segment& segment : band.segments) element_size = std::gcd(element_size, segment.length);
-  if (element_size >= kLine || band.row_bytes > kMaxTileSide * element_size ||
-      !next_source_loop(band, element_size))
+  int64_t size = 0;
+  for (const Segment& segment : band.segments) size = std::gcd(size, segment.length);
+  // In cache, whole lines need no tile. From memory, every read and write should be several lines long.
+  const int64_t largest = setting.overflows_cache ? 8 * kLine : kLine - 1;
+  if (size > largest || band.row_bytes > kMaxTileSide * size || !Tiler(band, size).next_source_loop())
     return std::nullopt;
 
-  // Streamed lines may go anywhere, so such a tile reads as few rows as the prefetchers can follow.
-  const bool may_stream = setting.overflows_cache && band.casts.empty();
-  const int64_t few_rows = std::max(kLine / element_size, std::min<int64_t>(32, side_target(element_size)));
-  Choice choice = tile_with(band, element_size, may_stream ? few_rows : side_target(element_size), may_stream,
-                            setting.kernels);
-  if (may_stream && choice.recipe.streaming_kernel == nullptr) {
-    choice = tile_with(band, element_size, side_target(element_size), false, setting.kernels);
-  } else if (!may_stream && choice.band.rows_collide()) {
-    // These go through scratch, whose longer rows make up for the extra copy.
-    choice = tile_with(band, element_size, std::min<int64_t>(2 * side_target(element_size), kMaxTileSide / 2),
-                       false, setting.kernels);
+  const auto elements_in = [&](int64_t bytes, int64_t least, int64_t most) {
+    return std::clamp(bytes / size, least, most);
+  };
+  const auto tile = [&](Sides sides, bool may_stream) {
+    Tiler tiler(band, size);
+    tiler.grow(sides);
+    return std::move(tiler).finish(setting.kernels, may_stream);
+  };
+  // All of these sides are empirical.
+  const Sides in_cache{elements_in(4 * kLine, 16, 128), elements_in(4 * kLine, 16, 64)};
+  if (!setting.overflows_cache) {
+    std::optional<Choice> choice = tile(in_cache, false);
+    // Colliding rows go through scratch, where longer ones make up for the extra copy.
+    if (choice && choice->band.rows_collide())
+      return tile({elements_in(8 * kLine, 16, 128), in_cache.rows}, false);
+    return choice;
   }
-  if (choice.recipe.kernel == nullptr) return std::nullopt;
-
-  const Band& tiled = choice.band;
-  choice.recipe.tables.prefetches = setting.overflows_cache;
-  Tables& tables = choice.recipe.tables;
-  tables.segments.reserve(tiled.row_bytes / element_size);
-  for (const Segment& segment : tiled.segments) {
-    const int64_t step = tiled.streams[segment.stream].is_constant() ? 0 : 1;
-    for (int64_t at = 0; at < segment.length; at += element_size) {
-      tables.segments.push_back({segment.offset + at * step, element_size, segment.stream});
-    }
+  if (band.casts.empty()) {
+    // Streamed lines may go anywhere, so such a tile reads as few rows as the prefetchers can follow.
+    std::optional<Choice> choice =
+        tile({std::max(kLine / size, std::min<int64_t>(in_cache.length, 32)), in_cache.rows}, true);
+    if (choice && choice->recipe.streaming_kernel != nullptr) return choice;
   }
-  tables.offsets.reserve(tables.segments.size());
-  for (const Segment& element : tables.segments) tables.offsets.push_back(element.offset);
-  tables.row_count = std::ssize(tiled.rows);
+  std::optional<Choice> choice =
+      tile({elements_in(8 * kLine, 12, 128), elements_in(8 * kLine, 12, 128)}, false);
+  // The costs assume data in cache, where plain runs would win.
+  if (choice && size >= kLine) choice->recipe.cost = 0;
   return choice;
 }
 

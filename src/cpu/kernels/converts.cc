@@ -135,16 +135,19 @@ HWY_INLINE void convert_vector(F f, std::byte* dst, const std::byte* src) {
   }
 }
 
-template <class From, class To>
+template <class From, class To, int64_t kCount = kWidth / std::max<int64_t>({sizeof(From), sizeof(To), 4})>
 void convert(std::byte* dst, const std::byte* src, int64_t elements) {
   constexpr int64_t kFrom = sizeof(From), kTo = sizeof(To);
-  constexpr int64_t kCount = kWidth / std::max<int64_t>({kFrom, kTo, 4});
   const hn::FixedTag<float, kCount> f;
   if (elements < kCount) {
-    alignas(kWidth) std::byte from[kWidth] = {}, to[kWidth];
-    std::memcpy(from, src, elements * kFrom);
-    convert_vector<From, To>(f, to, from);
-    std::memcpy(dst, to, elements * kTo);
+    if constexpr (kCount > 4) {
+      convert<From, To, 4>(dst, src, elements);
+    } else if (elements > 0) {
+      alignas(kLine) std::byte from[kCount * kFrom] = {}, to[kCount * kTo];
+      copy_short<kCount * kFrom / 2>(from, src, elements * kFrom);
+      convert_vector<From, To>(f, to, from);
+      copy_short<kCount * kTo / 2>(dst, to, elements * kTo);
+    }
     return;
   }
   const int64_t last = elements - kCount;

@@ -70,6 +70,7 @@ struct TileKernel {
   int in_elements;  // the sides of its register tile
   int out_elements;
   bool streams = false;
+  bool moves_elements = false;  // one at a time, rather than in vectors
 };
 
 /// A byte-permute instruction and the shuffle kernels built on it.

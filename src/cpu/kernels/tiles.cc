@@ -271,7 +271,7 @@ TileKernel tile(int64_t size, int64_t row_elements, int64_t rows, bool may_strea
 #endif
   if (shorter < 2) return {};
   return {with_fit(size, []<int kBytes, Fit kFit>() -> Kernel { return sweep<ElementTile<kBytes, kFit>>; }),
-          2, 2};
+          2, 2, false, true};
 }
 
 void install(Kernels& kernels) { kernels.tile = tile; }
