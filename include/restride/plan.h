@@ -42,6 +42,8 @@ class RESTRIDE_API Plan {
   std::string explain() const;
 
   struct Impl;
+  /// For the library's own use.
+  const Impl& impl() const { return *impl_; }
 
  private:
   std::shared_ptr<const Impl> impl_;

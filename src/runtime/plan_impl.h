@@ -14,6 +14,8 @@ struct Plan::Impl {
            const RunOptions& options) const;
   /// Roughly, for the cache's budget.
   size_t footprint() const { return footprint_; }
+  /// The node of each input, or null if no result reads it.
+  const std::vector<const Node*>& parameter_nodes() const { return parameters_; }
 
   std::vector<TensorDesc> inputs;
   std::vector<TensorDesc> outputs;
