@@ -9,7 +9,7 @@ namespace {
 constexpr float kDeadEnd = -2;
 constexpr float kNoChoice = -1;
 
-// The rest are empirical; half or twice the value does about as well.
+// The rest are empirical.
 constexpr float kInitialBlame = 0.1F;
 constexpr float kBlameKept = 0.5F;
 constexpr int kChoicesInAGap = 2;
@@ -40,6 +40,7 @@ void Brancher::shuffle() {
   }
   for (float& blame : blame_) blame *= kBlameKept;
   changed({0, part_.sections()});
+  packing_.add_work(std::ssize(priorities_));
 }
 
 void Brancher::changed(Sections range) { changed_ = changed_.count() == 0 ? range : changed_.hull(range); }

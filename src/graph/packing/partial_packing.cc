@@ -15,7 +15,7 @@ constexpr int kWidestBasin = 64;
 PartialPacking::PartialPacking(const Part& part, int64_t capacity)
     : part_(part),
       capacity_(capacity),
-      ceiling_(round_up(capacity, part.unit)),
+      ceiling_(ceiling(part, capacity)),
       first_item_(part.sections() + 1),
       by_end_(part.items.size()),
       first_ending_(part.sections() + 2),

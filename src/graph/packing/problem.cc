@@ -110,6 +110,12 @@ int64_t height(const Part& part, const Offsets& offsets) {
   return highest;
 }
 
+int64_t ceiling(const Part& part, int64_t capacity) {
+  int64_t padding = 0;
+  for (const Item& item : part.items) padding = std::max(padding, item.padding);
+  return (capacity + padding) / part.unit * part.unit;
+}
+
 double priority(const Item& item, Order order) {
   const double length = item.life.count();
   const auto size = static_cast<double>(item.size);

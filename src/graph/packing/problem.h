@@ -63,6 +63,9 @@ Problem make_problem(Span<PackBuffer> buffers);
 /// Where the highest item ends, without its padding.
 int64_t height(const Part& part, const Offsets& offsets);
 
+/// The highest that an item can end, with its padding, if it ends within `capacity` without.
+int64_t ceiling(const Part& part, int64_t capacity);
+
 /// What a solver places first.
 enum class Order { longest, largest_area, largest };
 inline constexpr Order kOrders[] = {Order::longest, Order::largest_area, Order::largest};

@@ -1,25 +1,16 @@
 // Depth-first search that backs up straight to the last decision that touched a conflict's sections.
-// Stretches of time that have come apart are thus never tried in combination. Restarts let the sections that
-// caused conflicts go first; they grow ever longer, so the search is complete.
+// Stretches of time that have come apart are thus never tried in combination.
 #include "graph/packing/search.h"
-
-#include <bit>
 
 #include "graph/packing/brancher.h"
 #include "graph/packing/partial_packing.h"
+#include "graph/packing/restarts.h"
 
 namespace restride::packing {
 namespace {
 
-constexpr int64_t kConflictsPerRestart = 50;  // empirical
-constexpr int64_t kWorkPerStep = 32;          // beside what a step visits
+constexpr int64_t kWorkPerStep = 32;  // beside what a step visits
 constexpr int64_t kWorkPerClockReading = 1 << 16;
-
-/// 1, 1, 2, 1, 1, 2, 4, 1, ... for n = 1, 2, ...: Luby's schedule for restarts.
-int64_t luby(uint64_t n) {
-  while (!std::has_single_bit(n + 1)) n -= std::bit_floor(n) - 1;
-  return static_cast<int64_t>((n + 1) / 2);
-}
 
 class Search {
  public:
@@ -28,9 +19,7 @@ class Search {
 
   SearchResult run(const Deadline& deadline, int64_t work_limit) {
     int64_t next_reading = 0;
-    uint64_t attempt = 1;
-    int64_t conflicts = 0;  // since this attempt last got further than before
-    int fewest_unplaced = packing_.unplaced();
+    Restarts restarts;
     while (!packing_.complete()) {
       if (packing_.work() >= work_limit) return {Outcome::gave_up, {}, packing_.work()};
       if (packing_.work() >= next_reading) {
@@ -42,19 +31,12 @@ class Search {
       const std::optional<Conflict> conflict =
           std::visit([this](const auto& step) { return take(step); }, brancher_.next_step());
       if (!conflict) {
-        if (packing_.unplaced() < fewest_unplaced) conflicts = 0;
-        fewest_unplaced = std::min(fewest_unplaced, packing_.unplaced());
+        restarts.note_progress(packing_.unplaced());
         continue;
       }
       brancher_.blame(conflict->culprit);
       if (!back_up(conflict->reason)) return {Outcome::impossible, {}, packing_.work()};
-      if (++conflicts >= kConflictsPerRestart * luby(attempt)) {
-        while (!trail_.empty()) undo_last();
-        brancher_.shuffle();
-        ++attempt;
-        conflicts = 0;
-        fewest_unplaced = packing_.unplaced();
-      }
+      if (const int64_t count = restarts.note_conflict(std::ssize(trail_), packing_.work())) restart(count);
     }
     return {Outcome::found, packing_.offsets(), packing_.work()};
   }
@@ -103,6 +85,12 @@ class Search {
     return last;
   }
 
+  /// Decisions before the first placement have no alternative left, so they stay.
+  void restart(int64_t decisions) {
+    for (; decisions > 0 && packing_.unplaced() < std::ssize(part_.items); --decisions) undo_last();
+    brancher_.shuffle();
+  }
+
   /// Turns the last placement that bears on `reason` into a postponement. False if there is none.
   bool back_up(Sections reason) {
     while (!trail_.empty()) {
@@ -128,7 +116,7 @@ class Search {
 }  // namespace
 
 SearchResult search(const Part& part, int64_t capacity, const Deadline& deadline, int64_t work_limit) {
-  if (part.peak > round_up(capacity, part.unit)) return {Outcome::impossible, {}, 0};
+  if (part.peak > ceiling(part, capacity)) return {Outcome::impossible, {}, 0};
   return Search(part, capacity).run(deadline, work_limit);
 }
 

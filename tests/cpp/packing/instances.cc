@@ -96,7 +96,11 @@ Buffers network(uint64_t seed, int count) {
     x = net.run(bytes, features);
     if (skips.size() < 4 && dice.roll(0, 2) == 0) skips.push_back(x);
   }
-  return net.buffers();
+  Buffers buffers = net.buffers();
+  for (PackBuffer& buffer : buffers) {
+    if (dice.roll(0, 4) == 0) buffer.upper += dice.roll(1, 30);  // kept alive by a view
+  }
+  return buffers;
 }
 
 Buffers shuffled(Buffers buffers, uint64_t seed) {

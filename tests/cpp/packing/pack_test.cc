@@ -113,6 +113,20 @@ TEST(Pack, FindsPerfectPackingsWithPiecesMissing) {
   }
 }
 
+// A search that always started afresh would have to get all the stretches right in one attempt.
+TEST(Pack, KeepsSolvedStretchesAcrossRestarts) {
+  constexpr int64_t side = 4096;
+  Buffers buffers;
+  for (int stretch = 0; stretch < 20; ++stretch) {
+    const int64_t start = stretch * side;
+    for (const PackBuffer& piece : perfect_packing(stretch, 200, side)) {
+      buffers.push_back({start + piece.lower, start + piece.upper, piece.size});
+    }
+    buffers.push_back({start + side - 1, start + side + 1, 1});
+  }
+  EXPECT_EQ(packed_bytes(buffers, {side + 1, kNoLimit}), side + 1);
+}
+
 TEST(Pack, ResultDoesNotDependOnTheOrderOfRows) {
   const auto placements = [](const Buffers& buffers) {
     std::vector<std::array<int64_t, 4>> rows;
@@ -138,7 +152,13 @@ TEST(Pack, SearchNeverLosesToTheGreedyOrders) {
 }
 
 TEST(Pack, NetworksComeWithinTwoPercentOfTheBound) {
-  for (int seed = 0; seed < 50; ++seed) EXPECT_LE(over_bound(network(seed, 50 + 60 * seed)), 1.02) << seed;
+  int beyond_greedy = 0;
+  for (int seed = 0; seed < 100; ++seed) {
+    const Buffers buffers = network(seed, 50 + 20 * seed);
+    EXPECT_LE(over_bound(buffers), 1.02) << "seed " << seed;
+    beyond_greedy += over_bound(buffers, kGreedyOnly) > 1.02;
+  }
+  EXPECT_GE(beyond_greedy, 3);
 }
 
 TEST(Pack, SearchClosesTheGapThatGreedyOrdersLeave) {
