@@ -97,7 +97,13 @@ def main() -> None:
         "--rounds", type=int, default=2, help="measurements of each contender; the best counts"
     )
     parser.add_argument("--json", type=Path, help="a file for all the times")
+    parser.add_argument("--no-pool", action="store_true", help="give restride fresh pages for every result")
     args = parser.parse_args()
+
+    if args.no_pool:
+        import restride as rs
+
+        rs.set_pool_limit(0)
 
     wanted = ["numpy", *args.peers]
     contenders = {name: PEERS[name] for name in wanted if is_installed(name)} | {OURS: restride}

@@ -1,8 +1,12 @@
+import itertools
+
 import contenders
+import generate
 import limit
 import numpy as np
 import overhead
 import race
+import sweep
 from measure import is_exact, numpy_outputs, random_inputs, select
 from workloads import WORKLOADS
 
@@ -45,3 +49,18 @@ def test_a_temporary_shows_in_the_peak_memory():
     y = x.copy()
     assert overhead.peak_growth_kib(lambda: rs.transpose(x, out=y)) < 4096
     assert overhead.peak_growth_kib(lambda: rs.transpose(x, out=x)) > 12 * 1024
+
+
+def test_a_seed_decides_the_generated_workloads():
+    def names(seed):
+        return [drawn.work.name for drawn in itertools.islice(generate.mixed(seed, 1e3, 1e9), 50)]
+
+    assert names(1) == names(1)
+    assert not set(names(1)) & set(names(2))
+
+
+def test_generated_workloads_give_numpys_results():
+    for drawn in itertools.islice(generate.mixed(0, 1e3, 1e6), 300):
+        inputs = drawn.inputs()
+        result = sweep.restride_call(drawn.work, inputs, "fuse", drawn.into_out)()
+        assert is_exact(result, numpy_outputs(drawn.work, inputs)), drawn.work.name

@@ -56,7 +56,7 @@ HWY_INLINE void store_lanes(std::byte* dst, const int64_t* rows, Vector<kBytes> 
 // How a square tile's vectors get to and from memory.
 template <int kBytes>
 struct Plain {
-  static constexpr bool kStreams = false;
+  [[maybe_unused]] static constexpr bool kStreams = false;
   explicit Plain(int64_t /*element_size*/) {}
   HWY_INLINE Vector<kBytes> read(const std::byte* at) const { return load<kBytes>(at); }
   HWY_INLINE void write(std::byte* at, Vector<kBytes> value) const { store<kBytes>(at, value); }
