@@ -36,9 +36,8 @@ def main() -> None:
     print(f"{'':28}{'ms':>10}{'10x: ms':>10}{'growth':>10}{'compiling':>12}")
     for name, case in CASES.items():
         (small, small_first), (large, large_first) = times(case(1)), times(case(10))
-        print(
-            f"{name:28}{small * 1e3:10.2f}{large * 1e3:10.2f}{large / small:9.1f}x{large_first / small_first:11.1f}x"
-        )
+        growth = f"{large / small:9.1f}x{large_first / small_first:11.1f}x"
+        print(f"{name:28}{small * 1e3:10.2f}{large * 1e3:10.2f}{growth}")
 
 
 if __name__ == "__main__":

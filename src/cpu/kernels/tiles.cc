@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "cpu/kernels/tiles.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/kernels/vectors-inl.h"
+#include "cpu/kernels/tile_access-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
@@ -52,60 +52,6 @@ HWY_INLINE void store_lanes(std::byte* dst, const int64_t* rows, Vector<kBytes> 
     store_lanes<kHalf, kEvery>(dst, rows + kHalf / kLane * kEvery, hn::UpperHalf(Bytes<kHalf>(), value));
   }
 }
-
-// How a square tile's vectors get to and from memory.
-template <int kBytes>
-struct Plain {
-  [[maybe_unused]] static constexpr bool kStreams = false;
-  explicit Plain(int64_t /*element_size*/) {}
-  HWY_INLINE Vector<kBytes> read(const std::byte* at) const { return load<kBytes>(at); }
-  HWY_INLINE void write(std::byte* at, Vector<kBytes> value) const { store<kBytes>(at, value); }
-};
-
-struct Streamed : Plain<kWidth> {
-  static constexpr bool kStreams = true;
-  using Plain::Plain;
-  static HWY_INLINE void write(std::byte* at, Vector<kWidth> value) {
-    hn::Stream(value, Bytes<kWidth>(), reinterpret_cast<uint8_t*>(at));
-  }
-};
-
-#if HWY_MAX_BYTES == 64
-// Elements of odd sizes, such as RGB pixels, are spread over slots of kSize bytes while in registers.
-template <int kSize>
-class Spread {
- public:
-  static constexpr bool kStreams = false;
-
-  explicit Spread(int64_t element_size) : used_(hn::FirstN(Bytes<kWidth>(), kWidth / kSize * element_size)) {
-    Window spread{{}, ~uint64_t{0}, 0, 0, 0}, packed = spread;
-    for (int slot = 0, at = 0; slot < kWidth; slot += kSize) {
-      for (int byte = 0; byte < element_size; ++byte, ++at) {
-        spread.index.bytes[slot + byte] = static_cast<uint8_t>(at);
-        packed.index.bytes[at] = static_cast<uint8_t>(slot + byte);
-      }
-    }
-    encode<WidePermute>(spread);
-    encode<WidePermute>(packed);
-    spread_ = load<kWidth>(&spread.index);
-    packed_ = load<kWidth>(&packed.index);
-  }
-
-  HWY_INLINE Vector<kWidth> read(const std::byte* at) const {
-    const Vector<kWidth> loaded =
-        hn::MaskedLoad(used_, Bytes<kWidth>(), reinterpret_cast<const uint8_t*>(at));
-    return WidePermute::merge(loaded, loaded, spread_, ~uint64_t{0});
-  }
-  HWY_INLINE void write(std::byte* at, Vector<kWidth> value) const {
-    hn::BlendedStore(WidePermute::merge(value, value, packed_, ~uint64_t{0}), used_, Bytes<kWidth>(),
-                     reinterpret_cast<uint8_t*>(at));
-  }
-
- private:
-  hn::Mask<Bytes<kWidth>> used_;
-  Vector<kWidth> spread_, packed_;
-};
-#endif
 
 // A register tile reads kInElements at each src + sources[i], and writes kOutElements at each dst + rows[j].
 
@@ -269,6 +215,11 @@ TileKernel tile(int64_t size, int64_t row_elements, int64_t rows, bool may_strea
     if (size > 8 && size < 16 && shorter >= 4) return kernel_of<SquareTile<16, kWidth, Spread<16>>>();
   }
 #endif
+  constexpr int kTwoLanes = std::min<int>(kWidth, 2 * kLane);
+  if (size == 3 && shorter >= kTwoLanes / 4)
+    return kernel_of<SquareTile<4, kTwoLanes, SpreadInLanes<4, kTwoLanes>>>();
+  if (size == 6 && shorter >= kTwoLanes / 8)
+    return kernel_of<SquareTile<8, kTwoLanes, SpreadInLanes<8, kTwoLanes>>>();
   if (shorter < 2) return {};
   return {with_fit(size, []<int kBytes, Fit kFit>() -> Kernel { return sweep<ElementTile<kBytes, kFit>>; }),
           2, 2, false, true};
