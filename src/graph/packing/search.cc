@@ -29,7 +29,7 @@ class Search {
       packing_.add_work(kWorkPerStep);
 
       const std::optional<Conflict> conflict =
-          std::visit([this](const auto& step) { return take(step); }, brancher_.next_step());
+          std::visit([this](const auto& step) { return this->take(step); }, brancher_.next_step());
       if (!conflict) {
         restarts.note_progress(packing_.unplaced());
         continue;
