@@ -1,0 +1,8 @@
+add_executable(restride_serialize_tests ../main.cc chunks_test.cc damage_test.cc round_trip_test.cc)
+target_link_libraries(restride_serialize_tests PRIVATE restride_test_support)
+get_target_property(wrapped_allocators restride_tests LINK_OPTIONS)
+target_link_options(restride_serialize_tests PRIVATE ${wrapped_allocators})
+target_compile_definitions(restride_serialize_tests PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(restride_serialize_tests PRIVATE -O0)
+restride_enable_warnings(restride_serialize_tests)
+gtest_discover_tests(restride_serialize_tests DISCOVERY_MODE PRE_TEST)
