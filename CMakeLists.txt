@@ -4,6 +4,7 @@ project(restride VERSION 0.1.0 DESCRIPTION "Moves tensors at memory speed" LANGU
 option(RESTRIDE_BUILD_TESTS "Build the C++ tests and examples" OFF)
 option(RESTRIDE_BUILD_BENCHMARKS "Build the C++ benchmarks" OFF)
 option(RESTRIDE_BUILD_PYTHON "Build the Python extension" OFF)
+option(RESTRIDE_INSTALL "Install the library, its headers and its package files" ${PROJECT_IS_TOP_LEVEL})
 option(RESTRIDE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -33,6 +34,10 @@ endfunction()
 
 include(cmake/Highway.cmake)
 add_subdirectory(src)
+include(cmake/Linking.cmake)
+if(RESTRIDE_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(RESTRIDE_BUILD_PYTHON)
   add_subdirectory(python)

@@ -1,4 +1,11 @@
-# Provides hwy::hwy: an installed package first, else a pinned download.
+# Highway's headers: those of an installed package first, else a pinned download. Its library is not linked, so
+# nothing that is built here needs Highway to run.
+function(restride_use_highway target)
+  target_include_directories(${target} SYSTEM PRIVATE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
+  # Its own assertions would call into that library.
+  target_compile_definitions(${target} PRIVATE HWY_IS_DEBUG_BUILD=0)
+endfunction()
+
 if(TARGET hwy::hwy)
   return()
 endif()
@@ -37,19 +44,11 @@ function(restride_download_highway)
     cmake_policy(SET CMP0135 NEW)
   endif()
   include(FetchContent)
-  # The folder named here has no CMakeLists.txt, which leaves adding the project to the lines below.
+  # The folder named here has no CMakeLists.txt, so nothing is built.
   FetchContent_Declare(highway URL "${archive}" SOURCE_SUBDIR hwy)
   FetchContent_MakeAvailable(highway)
-
-  foreach(part CONTRIB EXAMPLES INSTALL TESTS)
-    set(HWY_ENABLE_${part} OFF CACHE BOOL "")
-  endforeach()
-  set(HWY_FORCE_STATIC_LIBS ON CACHE BOOL "")
-  add_subdirectory("${highway_SOURCE_DIR}" "${highway_BINARY_DIR}" EXCLUDE_FROM_ALL)
-  target_include_directories(hwy SYSTEM INTERFACE "$<BUILD_INTERFACE:${highway_SOURCE_DIR}>")
-  if(NOT TARGET hwy::hwy)
-    add_library(hwy::hwy ALIAS hwy)
-  endif()
+  add_library(hwy::hwy INTERFACE IMPORTED)
+  target_include_directories(hwy::hwy INTERFACE "${highway_SOURCE_DIR}")
 endfunction()
 
 restride_download_highway()

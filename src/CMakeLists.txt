@@ -1,11 +1,14 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS tensor/*.cc ops/*.cc fuse/*.cc cpu/*.cc runtime/*.cc graph/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS tensor/*.cc ops/*.cc fuse/*.cc cpu/*.cc runtime/*.cc graph/*.cc
+     serialize/*.cc chunks/*.cc c/*.cc)
 add_library(restride ${sources})
 add_library(restride::restride ALIAS restride)
 
 find_package(Threads REQUIRED)
 target_compile_features(restride PUBLIC cxx_std_20)
 target_include_directories(restride PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
-target_link_libraries(restride PRIVATE hwy::hwy Threads::Threads)
+target_link_libraries(restride PRIVATE Threads::Threads)
+restride_use_highway(restride)
+set_property(SOURCE c/boundary.cc PROPERTY COMPILE_DEFINITIONS RESTRIDE_VERSION="${PROJECT_VERSION}")
 # The library's calls to its own functions may be inlined.
 target_compile_options(restride PRIVATE -fno-semantic-interposition)
 # Its other loops run over a handful of axes or pointers, which vectorising only slows down.
