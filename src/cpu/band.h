@@ -69,6 +69,10 @@ struct Band {
     return !loops.empty() && loops.back().dst == written(row_bytes) && loops.back().targets == 0;
   }
 
+  /// Whether each step reads far from the last, and so touches new lines where a tile would not.
+  bool leaps() const {
+    return !loops.empty() && std::abs(loops.back().src[0]) > 16 * std::max(step_bytes(), kLine);
+  }
   /// Whether every row starts on a line if the target does.
   bool keeps_line_alignment() const;
   /// Whether more rows fall into one cache set than it has ways.

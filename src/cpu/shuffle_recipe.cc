@@ -69,9 +69,7 @@ std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, co
   std::optional<Recipe> recipe = make_shuffle(period, permuter, program, cost_to_beat);
   if (!recipe) return std::nullopt;
   choice.recipe = std::move(*recipe);
-  // Steps that leap through the source touch a new line with every window, where a tile would not.
-  const bool leaps = !period.loops.empty() && std::abs(period.loops.back().src[0]) > 16 * period.step_bytes();
-  if (leaps && choice.recipe.cost > 0.1) choice.recipe.cost *= 1.5;
+  if (period.leaps() && choice.recipe.cost > 0.1) choice.recipe.cost *= 1.5;
   return choice;
 }
 
