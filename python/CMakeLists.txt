@@ -5,40 +5,13 @@ if(NOT nanobind_DIR)
 endif()
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
-  src/arguments/argument.cc
-  src/arguments/constant.cc
-  src/arguments/nest.cc
-  src/arguments/signature.cc
-  src/arrays/array.cc
-  src/arrays/dlpack.cc
-  src/arrays/element_type.cc
-  src/arrays/kind.cc
-  src/arrays/result.cc
-  src/arrays/tensor.cc
-  src/errors.cc
-  src/fusing/copied_containers.cc
-  src/fusing/frozen_plan.cc
-  src/fusing/fused.cc
-  src/fusing/lazy.cc
-  src/fusing/lazy_types.cc
-  src/fusing/numpy_routes.cc
-  src/fusing/plan.cc
-  src/fusing/recording.cc
-  src/module.cc
-  src/operations/axes.cc
-  src/operations/call.cc
-  src/operations/convert.cc
-  src/operations/eager.cc
-  src/operations/indices.cc
-  src/operations/join.cc
-  src/operations/pad.cc
-  src/operations/repeat.cc
-  src/operations/select.cc
-  src/operations/split.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_include_directories(_core PRIVATE src)
 target_compile_definitions(_core PRIVATE RESTRIDE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE restride::restride Python::NumPy)
 restride_enable_warnings(_core)
+# Another copy of the library in the process must not stand in for this one.
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 install(TARGETS _core LIBRARY DESTINATION restride COMPONENT python)

@@ -1,5 +1,7 @@
 """Moves tensors at memory speed: any chain of slice, pad, concatenate and transpose runs as one pass."""
 
+import contextlib as _contextlib
+
 from restride._core import (
     Plan,
     Tensor,
@@ -33,6 +35,9 @@ from restride._core import (
     transpose,
 )
 from restride._fuse import fuse, plan
+
+with _contextlib.suppress(ImportError):  # threadpoolctl is optional
+    from restride import _threadpoolctl  # noqa: F401
 
 __all__ = [
     "Plan",

@@ -13,6 +13,7 @@
 #include "fusing/callables.h"
 #include "fusing/lazy.h"
 #include "operations/operation.h"
+#include "portable/portable.h"
 #include "restride/restride.h"
 
 namespace restride::python {
@@ -80,5 +81,7 @@ NB_MODULE(_core, module) {
   python::define_eager_functions(module);
   python::define_fused(module);
   python::define_plan(module);
+  python::define_pickling(module);
+  python::define_chunked_result(module);
   python::define_settings(module);
 }

@@ -6,8 +6,6 @@
 namespace restride::python {
 namespace {
 
-const Kind* kind_of_type(nb::handle type);
-
 nb::handle kept_unless_none(nb::object object) { return object.is_none() ? nb::handle() : object.release(); }
 
 std::unique_ptr<Kind> describe_type(nb::handle type) {
@@ -26,6 +24,8 @@ std::unique_ptr<Kind> describe_type(nb::handle type) {
   return kind;
 }
 
+}  // namespace
+
 const Kind* kind_of_type(nb::handle type) {
   static auto& kinds = *new std::unordered_map<PyObject*, std::unique_ptr<Kind>>;
   if (const auto found = kinds.find(type.ptr()); found != kinds.end()) return found->second.get();
@@ -33,8 +33,6 @@ const Kind* kind_of_type(nb::handle type) {
   // The key must never become the address of another type.
   return kinds.try_emplace(type.inc_ref().ptr(), std::move(kind)).first->second.get();
 }
-
-}  // namespace
 
 const Kind* numpy_kind() {
   static const Kind* kind = nullptr;  // no static initialiser: its lock could deadlock with the GIL

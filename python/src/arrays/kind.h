@@ -22,6 +22,8 @@ const Kind* numpy_kind();
 
 /// Null for what is no array, and for subclasses that mean more than their elements, as masked arrays do.
 const Kind* kind_of(nb::handle object);
+/// The same for a type of arrays.
+const Kind* kind_of_type(nb::handle type);
 
 /// Whether `object` is an array of any library, be its kind known or not.
 bool is_array(nb::handle object);

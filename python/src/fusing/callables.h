@@ -1,6 +1,8 @@
 // The types of fused functions and of plans.
 #pragma once
 
+#include <memory>
+
 #include "python_api.h"
 
 // It needs Python.h first.
@@ -10,6 +12,11 @@ namespace restride::python {
 
 void define_fused(nb::module_& module);
 void define_plan(nb::module_& module);
+
+class FrozenPlan;
+/// Throws unless `plan` is a `restride.Plan`.
+const FrozenPlan& to_frozen_plan(nb::handle plan);
+nb::object to_python(std::unique_ptr<FrozenPlan> plan);
 
 /// Tells Python where in a boxed object it finds the vectorcall function or the dict.
 inline PyMemberDef offset_member(const char* name, size_t offset) {

@@ -17,6 +17,12 @@ class FrozenPlan {
   /// Takes the arguments that `record` did, with other arrays, and `out`.
   nb::object call(const CallArguments& arguments);
 
+  /// For pickle: the stored plan, and the rest. See portable/pickling.cc.
+  nb::tuple save() const;
+  static std::unique_ptr<FrozenPlan> restore(std::string_view stored, const nb::tuple& rest);
+
+  const std::vector<Value>& placeholders() const { return placeholders_; }
+  const std::vector<Operand>& results() const { return results_; }
   const Plan& plan() const { return plans_.front(); }
   int traverse(visitproc visit, void* arg) const;
 

@@ -67,6 +67,10 @@ class FusedCall {
       if (!kwargs.is_valid()) kwargs = nb::dict();
       kwargs[name] = map_nest(value, to_lazy, on_copy);
     });
+    if (has_dask_argument_) {
+      return nb::module_::import_("restride._dask")
+          .attr("call")(fused.function, args, kwargs.is_valid() ? kwargs : nb::dict());
+    }
     return checked(PyObject_Call(fused.function.ptr(), args.ptr(), kwargs.ptr()));
   }
 
@@ -77,6 +81,8 @@ class FusedCall {
       return {};
     }
     std::optional<Array> array = import_if_recordable(argument);
+    static PyObject* const dask_graph = PyUnicode_InternFromString("__dask_graph__");
+    if (!array && type_has(argument, dask_graph)) has_dask_argument_ = true;
     return array ? Lazy::for_argument(argument, *std::move(array), recording_) : nb::object();
   }
 
@@ -139,6 +145,7 @@ class FusedCall {
   /// Lazy values of an enclosing call.
   std::vector<nb::object> outer_arguments_;
   nb::handle out_;
+  bool has_dask_argument_ = false;
   std::vector<Operand> results_;
 };
 

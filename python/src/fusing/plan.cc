@@ -3,6 +3,7 @@
 #include "errors.h"
 #include "fusing/callables.h"
 #include "fusing/frozen_plan.h"
+#include "portable/portable.h"
 
 namespace restride::python {
 namespace {
@@ -49,10 +50,21 @@ int traverse_plan(PyObject* self, visitproc visit, void* arg) {
 
 }  // namespace
 
+const FrozenPlan& to_frozen_plan(nb::handle plan) {
+  if (!Py_IS_TYPE(plan.ptr(), plan_type)) fail(ErrorKind::type, "plan", {describe(plan), " is not a plan"});
+  return frozen_plan(plan.ptr());
+}
+
+nb::object to_python(std::unique_ptr<FrozenPlan> plan) {
+  return box<BoxedPlan>(plan_type, call_plan, std::move(plan));
+}
+
 void define_plan(nb::module_& module) {
   static PyMemberDef members[] = {offset_member("__vectorcalloffset__", offsetof(BoxedPlan, vectorcall)), {}};
   static PyMethodDef methods[] = {
-      {"explain", explain, METH_NOARGS, "explain($self, /)\n--\n\nA few lines on what a call does."}, {}};
+      {"explain", explain, METH_NOARGS, "explain($self, /)\n--\n\nA few lines on what a call does."},
+      {"__reduce__", reduce_plan, METH_NOARGS, nullptr},
+      {}};
   static PyGetSetDef attributes[] = {
       {"passes", get_passes, nullptr, "1, unless the chain had to be cut.", nullptr}, {}};
   plan_type = define_boxed_type<BoxedPlan>(
@@ -65,7 +77,7 @@ void define_plan(nb::module_& module) {
   module.def(
       "make_plan",
       [](nb::handle function, const nb::tuple& args, const nb::dict& kwargs) {
-        return box<BoxedPlan>(plan_type, call_plan, FrozenPlan::record(function, args, kwargs));
+        return to_python(FrozenPlan::record(function, args, kwargs));
       },
       nb::arg("function"), nb::arg("args"), nb::arg("kwargs"));
 }
