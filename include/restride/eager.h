@@ -19,6 +19,12 @@ RESTRIDE_API void fill(const View& out, const Scalar& value, Executor* executor 
 RESTRIDE_API void fill(const View& out, const Value& values, std::optional<int64_t> axis = {},
                        Executor* executor = nullptr);
 
+/// The calls above queue work on a GPU's default stream; these take another. None of them waits for it.
+RESTRIDE_API void copy(const Value& value, const View& out, CudaStream stream);
+RESTRIDE_API void copy(Span<Value> values, Span<View> outs, CudaStream stream);
+RESTRIDE_API void fill(const View& out, const Scalar& value, CudaStream stream);
+RESTRIDE_API void fill(const View& out, const Value& values, std::optional<int64_t> axis, CudaStream stream);
+
 struct PlanCacheStats {
   int64_t plans = 0;
   int64_t bytes = 0;

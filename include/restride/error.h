@@ -20,4 +20,10 @@ class RESTRIDE_API Error : public std::runtime_error {
   ErrorKind kind_;
 };
 
+/// A GPU cannot do the work: the back end or the driver is missing, the card is too old, or CUDA failed.
+class RESTRIDE_API DeviceError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace restride

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "restride/device.h"
 #include "restride/dtype.h"
 #include "restride/layout.h"
 #include "restride/small_vector.h"
@@ -79,8 +80,10 @@ template <class Void>
 struct BasicView {
   Void* data;
   TensorDesc desc;
+  Device device;
 
-  BasicView(Void* address, TensorDesc description) : data(address), desc(std::move(description)) {}
+  BasicView(Void* address, TensorDesc description, Device where = {})
+      : data(address), desc(std::move(description)), device(where) {}
 
   /// A dense tensor whose type is that of the pointer.
   template <class T>
@@ -88,7 +91,10 @@ struct BasicView {
       : data(address), desc(DType::of<std::remove_const_t<T>>(), shape, layout) {}
 
   template <class Other, class = std::enable_if_t<std::is_convertible_v<Other*, Void*>>>
-  BasicView(const BasicView<Other>& other) : data(other.data), desc(other.desc) {}
+  BasicView(const BasicView<Other>& other) : data(other.data), desc(other.desc), device(other.device) {}
+
+  /// The same view, of memory that lies on `where`: `View(pointer, {4, 3}).on(Device::cuda())`.
+  BasicView on(Device where) const { return {data, desc, where}; }
 };
 
 using View = BasicView<void>;

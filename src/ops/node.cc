@@ -38,17 +38,20 @@ Node::~Node() {
   if (--destructor_depth == 0) deferred = nullptr;
 }
 
-InputNode::InputNode(TensorDesc description, const void* address, bool has_address)
+InputNode::InputNode(TensorDesc description, const void* address, bool has_address, Device where)
     : Node(NodeKind::input, "input", description.dtype(), description.shape()),
       desc(std::move(description)),
       data(address),
+      device(where),
       is_bound(has_address) {
   layout = desc.layout();
 }
 
 Value::Value(TensorDesc desc) : node_(std::make_shared<InputNode>(std::move(desc), nullptr, false)) {}
-Value::Value(ConstView view) : node_(std::make_shared<InputNode>(std::move(view.desc), view.data, true)) {}
-Value::Value(View view) : node_(std::make_shared<InputNode>(std::move(view.desc), view.data, true)) {}
+Value::Value(ConstView view)
+    : node_(std::make_shared<InputNode>(std::move(view.desc), view.data, true, view.device)) {}
+Value::Value(View view)
+    : node_(std::make_shared<InputNode>(std::move(view.desc), view.data, true, view.device)) {}
 
 DType Value::dtype() const { return node_->dtype; }
 const Dims& Value::shape() const { return node_->shape; }

@@ -46,10 +46,11 @@ struct Node {
 };
 
 struct InputNode : Node {
-  InputNode(TensorDesc description, const void* address, bool has_address);
+  InputNode(TensorDesc description, const void* address, bool has_address, Device where = {});
 
   TensorDesc desc;
   const void* data;
+  Device device;
   bool is_bound;
 };
 

@@ -12,7 +12,7 @@ void check_count(const char* role, size_t given, size_t planned) {
 
 template <class Void>
 SmallVector<Void*, 64> checked_addresses(const char* role, Span<BasicView<Void>> views,
-                                         const std::vector<TensorDesc>& planned) {
+                                         const std::vector<TensorDesc>& planned, Device device) {
   check_count(role, views.size(), planned.size());
   SmallVector<Void*, 64> addresses;
   for (size_t i = 0; i < views.size(); ++i) {
@@ -21,6 +21,9 @@ SmallVector<Void*, 64> checked_addresses(const char* role, Span<BasicView<Void>>
       fail(given.dtype() == planned[i].dtype() ? ErrorKind::value : ErrorKind::type, "plan", role, ' ', i,
            " is ", given.to_string(), ", but the plan was made for ", planned[i].to_string());
     }
+    if (views[i].device != device)
+      fail("plan", role, ' ', i, " is on ", views[i].device.name(), ", but the plan was made for ",
+           device.name());
     addresses.push_back(views[i].data);
   }
   return addresses;
@@ -53,10 +56,10 @@ std::string operation_line(const std::vector<Value>& results) {
 
 }  // namespace
 
-Plan::Plan(Span<Value> inputs, Span<Value> results, Span<TensorDesc> outputs) {
+Plan::Plan(Span<Value> inputs, Span<Value> results, Span<TensorDesc> outputs, std::optional<Device> device) {
   SmallVector<const Node*, 16> parameters;
   for (const Value& input : inputs) parameters.push_back(input.node().get());
-  impl_ = std::make_shared<Impl>(Chain(results), parameters, results, outputs);
+  impl_ = std::make_shared<Impl>(Chain(results), parameters, results, outputs, device);
 }
 
 void Plan::run(Span<const void*> inputs, Span<void*> outputs, const RunOptions& options) const {
@@ -66,22 +69,29 @@ void Plan::run(Span<const void*> inputs, Span<void*> outputs, const RunOptions& 
 }
 
 void Plan::run_checked(Span<ConstView> inputs, Span<View> outputs, const RunOptions& options) const {
-  const auto input_addresses = checked_addresses("input", inputs, impl_->inputs);
-  impl_->run(input_addresses.data(), checked_addresses("output", outputs, impl_->outputs).data(), options);
+  const auto input_addresses = checked_addresses("input", inputs, impl_->inputs, impl_->device);
+  const auto output_addresses = checked_addresses("output", outputs, impl_->outputs, impl_->device);
+  impl_->run(input_addresses.data(), output_addresses.data(), options);
 }
 
 const std::vector<TensorDesc>& Plan::inputs() const { return impl_->inputs; }
 const std::vector<TensorDesc>& Plan::outputs() const { return impl_->outputs; }
-int Plan::passes() const { return static_cast<int>(impl_->passes.size()); }
+Device Plan::device() const { return impl_->device; }
+int Plan::passes() const {
+  return static_cast<int>(impl_->on_gpu ? impl_->on_gpu->passes().size() : impl_->passes.size());
+}
 int64_t Plan::workspace_size() const { return impl_->workspace_size; }
 
 std::string Plan::explain() const {
   const Impl& plan = *impl_;
-  std::string lines = text(counted(plan.passes.size(), "pass", "passes"), " on ", plan.simd);
+  std::string lines =
+      text(counted(passes(), "pass", "passes"), " on ", plan.on_gpu ? plan.device.name() : plan.simd);
   lines += tensor_line("reads:  ", plan.inputs) + tensor_line("holds:  ", plan.captured);
   lines += operation_line(plan.results) + tensor_line("writes: ", plan.outputs);
-  lines += "\n  " + listed(plan.passes.size(), "\n  ",
-                           [&](size_t i) { return text("pass ", i + 1, ": ", plan.passes[i].describe()); });
+  lines += "\n  " + listed(passes(), "\n  ", [&](size_t i) {
+             return text("pass ", i + 1, ": ",
+                         plan.on_gpu ? plan.on_gpu->passes()[i].description : plan.passes[i].describe());
+           });
   if (plan.cuts.empty()) return lines;
   return lines + "\n  " + listed(plan.cuts.size(), "\n  ", [&](size_t i) {
            const fuse::Cut& cut = plan.cuts[i];

@@ -18,8 +18,9 @@ constexpr size_t kMaxCachedBytes = size_t{64} << 20;
 // All that a plan depends on, as a list of numbers that can be read back in only one way.
 class Key {
  public:
-  Key(const Chain& chain, Span<Value> results, Span<View> outs) {
-    words_.push_back(reinterpret_cast<intptr_t>(&cpu::current_kernels()));
+  Key(const Chain& chain, Span<Value> results, Span<View> outs, Device device) {
+    words_.push_back(device.is_cuda() ? -1 - device.index()
+                                      : reinterpret_cast<intptr_t>(&cpu::current_kernels()));
     words_.push_back(std::ssize(chain.nodes()));
     for (const Node* node : chain.nodes()) add(chain, *node);
     words_.push_back(std::ssize(results));
@@ -133,8 +134,9 @@ PlanCache& cache() {
 }  // namespace
 
 void run_cached(const Chain& chain, Span<Value> results, Span<const void*> addresses, Span<View> outs,
-                Executor* executor) {
-  const Key key(chain, results, outs);
+                const RunOptions& options) {
+  const Device device = outs.empty() ? Device() : outs.front().device;
+  const Key key(chain, results, outs, device);
   SharedPlan plan = cache().find(key.bytes());
   if (!plan) {
     SmallVector<const Node*, 16> inputs;
@@ -143,12 +145,12 @@ void run_cached(const Chain& chain, Span<Value> results, Span<const void*> addre
     }
     std::vector<TensorDesc> outputs;
     for (const View& out : outs) outputs.push_back(out.desc);
-    plan = std::make_shared<Plan::Impl>(chain, inputs, results, outputs);
+    plan = std::make_shared<Plan::Impl>(chain, inputs, results, outputs, device);
     cache().insert(key.bytes(), plan);
   }
   SmallVector<void*, 16> output_addresses;
   for (const View& out : outs) output_addresses.push_back(out.data);
-  plan->run(addresses.data(), output_addresses.data(), {executor, nullptr});
+  plan->run(addresses.data(), output_addresses.data(), options);
 }
 
 PlanCacheStats plan_cache_stats() { return cache().stats(); }

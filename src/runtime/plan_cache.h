@@ -1,13 +1,16 @@
 #pragma once
 
 #include "ops/chain.h"
-#include "restride/executor.h"
+#include "restride/plan.h"
 
 namespace restride {
 
-/// Runs the plan for `results`, compiling it unless the cache has one for the same operations, descriptors
-/// and constants. `addresses` has an entry for each input node of the chain, in order.
+/// Runs the plan for `results`, compiling it unless the cache has one for the same operations, descriptors,
+/// constants and device. `addresses` has an entry for each input node of the chain, in order.
 void run_cached(const Chain& chain, Span<Value> results, Span<const void*> addresses, Span<View> outs,
-                Executor* executor);
+                const RunOptions& options);
+
+/// What every eager call comes to.
+void copy_views(Span<Value> values, Span<View> outs, const RunOptions& options);
 
 }  // namespace restride

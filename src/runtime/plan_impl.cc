@@ -3,7 +3,6 @@
 #include "cpu/simd.h"
 #include "fuse/compose.h"
 #include "restride/buffer.h"
-#include "restride/eager.h"
 #include "runtime/aliasing.h"
 #include "runtime/plan_cache.h"
 #include "tensor/shape.h"
@@ -24,7 +23,7 @@ void check_output(const Value& result, const TensorDesc& output, size_t index) {
 }  // namespace
 
 Plan::Impl::Impl(const Chain& chain, Span<const Node*> parameters, Span<Value> values,
-                 Span<TensorDesc> output_descs)
+                 Span<TensorDesc> output_descs, std::optional<Device> where)
     : outputs(output_descs.begin(), output_descs.end()), results(values.begin(), values.end()) {
   if (outputs.empty()) {
     for (const Value& result : results) outputs.push_back(result.dense_desc());
@@ -53,21 +52,35 @@ Plan::Impl::Impl(const Chain& chain, Span<const Node*> parameters, Span<Value> v
     if (!input.is_bound)
       fail("plan", "the results read ", input.desc.to_string(),
            ", which has no address and is not among the inputs");
+    if (!where) where = input.device;
+    if (input.device != *where) {
+      fail("plan", "the results read ", input.desc.to_string(), " on ", input.device.name(),
+           ", but the plan is for ", where->name());
+    }
     captured_nodes.push_back(node);
     captured.push_back(input.desc);
     captured_addresses_.push_back(input.data);
   }
 
   fuse::Program program = fuse::compose(chain, parameters, captured_nodes, results, outputs);
+  device = where.value_or(Device());
+  if (device.is_cuda()) {
+    footprint_ += on_gpu.emplace(program, device).table_bytes();
+  } else {
+    schedule_on_cpu(program);
+  }
+  cuts = std::move(program.cuts);
+  workspace_size = program.workspace_size;
+  footprint_ +=
+      sizeof(Impl) + patterns_.size() * cpu::kLine + (inputs.size() + outputs.size()) * sizeof(TensorDesc);
+}
+
+void Plan::Impl::schedule_on_cpu(fuse::Program& program) {
   const cpu::Kernels& kernels = cpu::current_kernels();
   for (fuse::Pass& pass : program.passes)
     footprint_ += passes.emplace_back(program, std::move(pass), kernels).table_bytes();
   keep_constants(program.constants);
-  cuts = std::move(program.cuts);
-  workspace_size = program.workspace_size;
   simd = kernels.name;
-  footprint_ +=
-      sizeof(Impl) + patterns_.size() * cpu::kLine + (inputs.size() + outputs.size()) * sizeof(TensorDesc);
 }
 
 void Plan::Impl::keep_constants(const std::vector<std::string>& elements) {
@@ -89,6 +102,12 @@ void Plan::Impl::keep_constants(const std::vector<std::string>& elements) {
   }
 }
 
+template <class Use>
+void Plan::Impl::with_scratch(int64_t size, CudaStream stream, Use use) const {
+  if (on_gpu) return use(cuda::Scratch(*on_gpu, size, stream).data());
+  use(Buffer(size).data());
+}
+
 void Plan::Impl::run(const void* const* input_addresses, void* const* output_addresses,
                      const RunOptions& options) const {
   const PlacedTensors written{outputs, output_addresses};
@@ -98,8 +117,9 @@ void Plan::Impl::run(const void* const* input_addresses, void* const* output_add
   if (overlaps) {
     run_through_temporaries(input_addresses, output_addresses, options);
   } else if (workspace_size != 0 && options.workspace == nullptr) {
-    const Buffer workspace(workspace_size);
-    run_passes(input_addresses, output_addresses, {options.executor, workspace.data()});
+    with_scratch(workspace_size, options.stream, [&](std::byte* workspace) {
+      run_passes(input_addresses, output_addresses, {options.executor, workspace, options.stream});
+    });
   } else {
     run_passes(input_addresses, output_addresses, options);
   }
@@ -109,18 +129,20 @@ void Plan::Impl::run_passes(const void* const* input_addresses, void* const* out
                             const RunOptions& options) const {
   const cpu::Memory memory{{input_addresses, captured_addresses_.data(), output_addresses, &options.workspace,
                             constant_addresses_.data()}};
+  if (on_gpu) return on_gpu->run(std::span(memory.places).first<4>(), options.stream);
   for (const cpu::Schedule& pass : passes) pass.run(memory, options.executor);
 }
 
 void Plan::Impl::run_through_temporaries(const void* const* input_addresses, void* const* output_addresses,
                                          const RunOptions& options) const {
-  std::vector<Buffer> buffers;
+  Dims offsets = {0};
   std::vector<View> temporaries;
   std::vector<View> targets;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const TensorDesc dense(outputs[i].dtype(), outputs[i].shape(), outputs[i].layout());
-    temporaries.emplace_back(static_cast<void*>(buffers.emplace_back(dense.byte_size()).data()), dense);
-    targets.emplace_back(output_addresses[i], outputs[i]);
+    offsets.push_back(checked_add("copy", offsets.back(), round_up(dense.byte_size(), cpu::kLine)));
+    temporaries.emplace_back(nullptr, dense, device);
+    targets.emplace_back(output_addresses[i], outputs[i], device);
   }
 
   const Chain chain(results);
@@ -136,8 +158,12 @@ void Plan::Impl::run_through_temporaries(const void* const* input_addresses, voi
     if (node->kind == NodeKind::input) addresses.push_back(address_at[chain.position(node)]);
   }
 
-  run_cached(chain, results, addresses, temporaries, options.executor);
-  copy(std::vector<Value>(temporaries.begin(), temporaries.end()), targets, options.executor);
+  const RunOptions without_workspace{options.executor, nullptr, options.stream};
+  with_scratch(offsets.back(), options.stream, [&](std::byte* scratch) {
+    for (size_t i = 0; i < outputs.size(); ++i) temporaries[i].data = scratch + offsets[i];
+    run_cached(chain, results, addresses, temporaries, without_workspace);
+    copy_views(std::vector<Value>(temporaries.begin(), temporaries.end()), targets, without_workspace);
+  });
 }
 
 }  // namespace restride

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/schedule.h"
+#include "cuda/schedule.h"
 #include "ops/chain.h"
 #include "restride/plan.h"
 
@@ -8,7 +9,8 @@ namespace restride {
 
 struct Plan::Impl {
   /// Each run supplies the addresses of `parameters`. Other inputs keep those that they were made with.
-  Impl(const Chain& chain, Span<const Node*> parameters, Span<Value> values, Span<TensorDesc> output_descs);
+  Impl(const Chain& chain, Span<const Node*> parameters, Span<Value> values, Span<TensorDesc> output_descs,
+       std::optional<Device> where = {});
 
   void run(const void* const* input_addresses, void* const* output_addresses,
            const RunOptions& options) const;
@@ -21,7 +23,10 @@ struct Plan::Impl {
   std::vector<TensorDesc> outputs;
   std::vector<TensorDesc> captured;
   std::vector<fuse::Cut> cuts;
+  Device device;
+  /// The passes are in one of these two.
   std::vector<cpu::Schedule> passes;
+  std::optional<cuda::Schedule> on_gpu;
   int64_t workspace_size = 0;
   std::string_view simd;
   std::vector<Value> results;
@@ -31,6 +36,9 @@ struct Plan::Impl {
                   const RunOptions& options) const;
   void run_through_temporaries(const void* const* input_addresses, void* const* output_addresses,
                                const RunOptions& options) const;
+  template <class Use>
+  void with_scratch(int64_t size, CudaStream stream, Use use) const;
+  void schedule_on_cpu(fuse::Program& program);
   void keep_constants(const std::vector<std::string>& elements);
 
   std::vector<const Node*> parameters_;  // null for those that no result reads

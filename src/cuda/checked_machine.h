@@ -1,0 +1,110 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cuda/kernel/staged.h"
+#include "tensor/fail.h"
+
+namespace restride::cuda {
+
+/// The kernel's `Machine` on the CPU. Threads run one after another, each up to its next barrier.
+class CheckedMachine {
+ public:
+  CheckedMachine(Address tables, size_t table_size, std::span<const Address> addresses)
+      : tables_(tables), table_size_(table_size), addresses_(addresses) {}
+
+  /// What an earlier block left in shared memory reads as noise.
+  void start_block() { first_phase_ = ++phase_; }
+
+  template <class Work>
+  void for_each_thread(Work work) {
+    for (thread_ = 0; thread_ < kThreads; ++thread_) work(thread_);
+  }
+  void sync() { ++phase_; }
+
+  template <class T>
+  T load(Address address) const {
+    check_aligned(address, alignof(T));
+    T value;
+    std::memcpy(static_cast<void*>(&value), reinterpret_cast<const void*>(address), sizeof value);
+    return value;
+  }
+  template <class T>
+  void store(Address address, const T& value) const {
+    check_aligned(address, sizeof value);
+    std::memcpy(reinterpret_cast<void*>(address), &value, sizeof value);
+  }
+
+  template <class T>
+  T table(TableOffset first, uint32_t index = 0, uint32_t ahead = 0) const {
+    const size_t offset = first + (size_t{index} + ahead) * sizeof(T);
+    if (offset + sizeof(T) > table_size_) fault("a read past the tables, at ", offset);
+    return load<T>(tables_ + offset);
+  }
+  Address address(uint32_t slot) const {
+    if (slot >= addresses_.size()) fault("a read past the addresses, at ", slot);
+    return addresses_[slot];
+  }
+
+  template <class T>
+  T shared(uint32_t offset) {
+    check_shared(offset, sizeof(T));
+    for (uint32_t at = offset / 4; at < (offset + sizeof(T) + 3) / 4; ++at) {
+      Lane& lane = lanes_[at];
+      if (lane.written.is_by_another(phase_, thread_)) fault("a race: a read after a write, at ", 4 * at);
+      if (lane.written.phase < first_phase_) contents_[at] = ~(phase_ + at) * 0x9e3779b9;
+      lane.read = {phase_, lane.read.is_by_another(phase_, thread_) ? kSeveral : thread_};
+    }
+    T value;
+    std::memcpy(&value, reinterpret_cast<const char*>(contents_.data()) + offset, sizeof value);
+    return value;
+  }
+  template <class T>
+  void share(uint32_t offset, const T& value) {
+    static_assert(sizeof value % 4 == 0, "races are tracked by whole lanes");
+    check_shared(offset, sizeof value);
+    for (uint32_t at = offset / 4; at < (offset + sizeof value) / 4; ++at) {
+      Lane& lane = lanes_[at];
+      if (lane.written.is_by_another(phase_, thread_) || lane.read.is_by_another(phase_, thread_))
+        fault("a race: a write after another access, at ", 4 * at);
+      lane.written = {phase_, thread_};
+    }
+    std::memcpy(&contents_[offset / 4], &value, sizeof value);
+  }
+
+ private:
+  static constexpr uint32_t kSeveral = kThreads + 1;
+
+  struct Access {
+    uint32_t phase = 0;
+    uint32_t thread = 0;
+    bool is_by_another(uint32_t now, uint32_t self) const { return phase == now && thread != self; }
+  };
+  struct Lane {
+    Access read;
+    Access written;
+  };
+
+  [[noreturn, gnu::cold, gnu::noinline]] void fault(const char* what, uint64_t where) const {
+    throw DeviceError(text("emulated kernel: thread ", thread_, " made ", what, where));
+  }
+  void check_aligned(uint64_t address, size_t size) const {
+    if (address % size != 0) fault("a misaligned access, at ", address);
+  }
+  void check_shared(uint32_t offset, size_t size) const {
+    check_aligned(offset, size);
+    if (offset + size > kSharedBytes) fault("an access past shared memory, at ", offset);
+  }
+
+  Address tables_;
+  size_t table_size_;
+  std::span<const Address> addresses_;
+  std::vector<uint32_t> contents_ = std::vector<uint32_t>(kSharedBytes / 4);
+  std::vector<Lane> lanes_ = std::vector<Lane>(kSharedBytes / 4);
+  uint32_t phase_ = 0;
+  uint32_t first_phase_ = 0;
+  uint32_t thread_ = 0;
+};
+
+}  // namespace restride::cuda

@@ -1,0 +1,186 @@
+#include "cuda/jobs.h"
+#include "cuda/reorder_table.h"
+#include "tensor/shape.h"
+
+namespace restride::cuda {
+namespace {
+
+Number number_of(TypeCode code) {
+  switch (code) {
+    case TypeCode::i8: return Number::i8;
+    case TypeCode::i16: return Number::i16;
+    case TypeCode::i32: return Number::i32;
+    case TypeCode::u8: return Number::u8;
+    case TypeCode::u16: return Number::u16;
+    case TypeCode::u32: return Number::u32;
+    case TypeCode::f16: return Number::f16;
+    case TypeCode::bf16: return Number::bf16;
+    case TypeCode::f32: return Number::f32;
+    case TypeCode::f64: return Number::f64;
+    default: return Number::none;
+  }
+}
+
+uint64_t packed_casts(const Nest& nest) {
+  if (nest.casts.empty()) return 0;
+  uint64_t packed = 0;
+  for (size_t i = nest.casts.size(); i-- > 0;)
+    packed = (packed | static_cast<uint64_t>(number_of(nest.casts[i]))) << 4;
+  return packed | static_cast<uint64_t>(number_of(nest.source_type.code()));
+}
+
+// Where a window lies in its stage. Both stages count the bytes of the source type.
+struct Staged {
+  int64_t begin;
+  Dims strides;
+};
+
+class StagedJobWriter {
+ public:
+  StagedJobWriter(const Nest& nest, const Side& reads, const Side& writes, const Box& box,
+                  TableWriter& tables)
+      : nest_(nest), reads_(reads), writes_(writes), box_(box), tables_(tables) {}
+
+  WrittenTiles write() {
+    std::vector<Staged> sources;
+    std::vector<Staged> targets;
+    for (const Window& window : reads_.windows) sources.push_back(stage_source(window));
+    for (const Window& window : writes_.windows) targets.push_back(stage_target(window));
+
+    std::vector<StagedJob> jobs(1);
+    StagedJob& job = jobs.front();
+    job.family = Family::staged;
+    job.cursor_count = origins_.size();
+    job.origins = tables_.add(origins_);
+    job.loads = add_chunks(loads_);
+    job.stores = add_chunks(stores_);
+    job.edges = add_chunks(edges_);
+    job.bytes = target_bytes_;
+    job.casts = packed_casts(nest_);
+    write_reorder(pieces_between(sources, targets), job, tables_);
+    const int64_t tiles = write_loops(job);
+    return {{tables_.add(jobs), tiles}, job.reorder};
+  }
+
+ private:
+  Chunks add_chunks(const std::vector<Chunk>& chunks) {
+    return {tables_.add(chunks), static_cast<uint32_t>(chunks.size())};
+  }
+
+  // Lays the rows out `pitch` apart, and returns their offsets in the tensor. They follow each other as they
+  // do on the other side, so that a transpose is one matrix however many axes its sides have.
+  std::vector<int64_t> order_rows(const Window& window, Dims row_loops, const Window& other, int64_t pitch,
+                                  Staged& staged) const {
+    std::ranges::sort(row_loops, {}, [&](int64_t loop) { return std::abs(other.track->strides[loop]); });
+    std::vector<int64_t> rows = {0};
+    for (const int64_t loop : row_loops) {
+      const int64_t inner = std::ssize(rows);
+      int64_t stride = window.track->strides[loop];
+      staged.strides[loop] = inner * pitch;
+      if (other.track->strides[loop] < 0) {
+        for (int64_t& row : rows) row += (box_[loop] - 1) * stride;
+        staged.begin += (box_[loop] - 1) * inner * pitch;
+        staged.strides[loop] = -inner * pitch;
+        stride = -stride;
+      }
+      for (int64_t i = inner; i < inner * box_[loop]; ++i) rows.push_back(rows[i - inner] + stride);
+    }
+    return rows;
+  }
+
+  // For the cursor that was added last.
+  Chunk chunk(int64_t offset, int64_t staged, int64_t length) const {
+    return {static_cast<uint32_t>(offset), static_cast<uint16_t>(staged),
+            static_cast<uint8_t>(origins_.size() - 1), static_cast<uint8_t>(length)};
+  }
+
+  Staged stage_source(const Window& window) {
+    const Footprint print = window.footprint(box_, nest_.extents);
+    Staged staged{std::ssize(loads_) * kWord - print.low, window.track->strides};
+    const std::vector<int64_t> rows =
+        order_rows(window, print.row_loops, writes_.principal(), source_pitch(print), staged);
+    const int64_t lowest = std::ranges::min(rows);
+    origins_.push_back(tables_.origin(*window.track, window.begin + print.low + lowest, window.length));
+    origins_.back().tile_span = window.length + print.reach;
+    for (const int64_t row : rows) {
+      for (int64_t at = 0; at < print.length; at += kWord)
+        loads_.push_back(chunk(row - lowest + at, 0, std::min<int64_t>(print.length - at, kWord)));
+    }
+    return staged;
+  }
+
+  Staged stage_target(const Window& window) {
+    const Footprint print = window.footprint(box_, nest_.extents);
+    const int64_t pitch = target_pitch(nest_, print);
+    const int64_t edge_length = std::min<int64_t>(print.length, kWord);
+    origins_.push_back(tables_.origin(*window.track, window.begin, 0));
+    Staged staged{target_bytes_, {}};
+    for (const int64_t stride : window.track->strides) staged.strides.push_back(nest_.read(stride));
+    for (const int64_t row : order_rows(window, print.row_loops, reads_.principal(), pitch, staged)) {
+      const int64_t start = nest_.written(target_bytes_);
+      for (int64_t at = 0; at + kWord <= print.length; at += kWord)
+        stores_.push_back(chunk(row + at, start + at, std::min<int64_t>(print.length - at, 2 * kWord - 1)));
+      edges_.push_back(chunk(row, start, edge_length));
+      edges_.push_back(chunk(row + print.length, start + print.length, edge_length));
+      target_bytes_ += pitch;
+    }
+    return staged;
+  }
+
+  fuse::Pieces pieces_between(const std::vector<Staged>& sources, const std::vector<Staged>& targets) const {
+    fuse::Pieces pieces(nest_.copies.size());
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      const Copy& copy = nest_.copies[i];
+      const size_t from = reads_.window_of_copy[i];
+      const size_t to = writes_.window_of_copy[i];
+      fuse::Piece& piece = pieces[i];
+      piece.src = sources[from].begin + copy.src - reads_.windows[from].begin;
+      piece.dst = targets[to].begin + nest_.read(copy.dst - writes_.windows[to].begin);
+      for (size_t loop = 0; loop < box_.size(); ++loop)
+        piece.loops.push_back({box_[loop], targets[to].strides[loop], sources[from].strides[loop]});
+      piece.loops.push_back({copy.length, 1, 1});
+    }
+    return pieces;
+  }
+
+  // Returns the number of tiles.
+  int64_t write_loops(StagedJob& job) {
+    std::vector<TileLoop> loops;
+    int64_t tiles = 1;
+    for (size_t loop = box_.size(); loop-- > 0;) {
+      const int64_t count = ceil_div(nest_.extents[loop], box_[loop]);
+      if (count == 1) continue;
+      std::vector<int64_t> strides;
+      for (const Side* side : {&reads_, &writes_}) {
+        for (const Window& window : side->windows) strides.push_back(window.track->strides[loop]);
+      }
+      // A count that does not fit is refused when the grid is laid out.
+      loops.push_back({Divisor<uint32_t>::of(std::min<int64_t>(count, INT32_MAX)), box_[loop],
+                       nest_.extents[loop] - box_[loop], tables_.add(strides)});
+      tiles *= count;
+    }
+    job.loop_count = loops.size();
+    job.loops = tables_.add(loops);
+    return tiles;
+  }
+
+  const Nest& nest_;
+  const Side& reads_;
+  const Side& writes_;
+  const Box& box_;
+  TableWriter& tables_;
+  std::vector<Origin> origins_;
+  std::vector<Chunk> loads_;
+  std::vector<Chunk> stores_;
+  std::vector<Chunk> edges_;
+  int64_t target_bytes_ = 0;
+};
+
+}  // namespace
+
+WrittenTiles write_staged_job(const Nest& nest, const Side& reads, const Side& writes, const Box& box,
+                              TableWriter& tables) {
+  return StagedJobWriter(nest, reads, writes, box, tables).write();
+}
+
+}  // namespace restride::cuda
