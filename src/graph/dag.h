@@ -1,0 +1,90 @@
+// The graph as the planner reads it: numbered values, with declarations resolved and kernels in order.
+#pragma once
+
+#include "graph/boxes.h"
+#include "graph/graph_impl.h"
+
+namespace restride::graph {
+
+/// The first three are sources, which have memory from the start. The others are moves.
+enum class OpKind : uint8_t {
+  input,
+  constant,
+  computed,
+  fill,
+  reshape,
+  transpose,
+  remap,
+  concat,
+  cast,
+  embed
+};
+
+/// Element `i` of the window is element `offsets + i * steps` of the tensor; a step of 0 repeats.
+struct Window : Box {
+  Dims steps;
+};
+
+/// One value, and the operation that makes it.
+struct Op {
+  OpKind kind;
+  /// Gives the type, the shape and the parameters. Its own operands are not to be followed.
+  Value value;
+  SmallVector<int, 2> operands = {};
+  const Leaf* leaf = nullptr;
+  const Embed* embed = nullptr;
+  const Label* label = nullptr;
+
+  // What `Dag::finish` adds.
+  const Label* origin = nullptr;     // its label, or that of what it feeds
+  std::vector<int64_t> starts = {};  // of a concat's operands, and their end
+  int position = -1;                 // in `Dag::order`
+  int users = 0;
+  bool is_constant = false;
+
+  const Node& node() const { return *value.node(); }
+  const Dims& shape() const { return node().shape; }
+  int64_t bytes() const { return node().size * node().dtype.size(); }
+  bool is_source() const { return kind <= OpKind::computed; }
+  /// Whether it only picks and arranges the elements of one operand.
+  bool rearranges() const { return kind >= OpKind::reshape && kind <= OpKind::remap; }
+  int axis() const { return static_cast<int>(node().params[0]); }
+  const char* operation() const {
+    return is_source() ? "copy" : embed != nullptr ? "embed" : node().operation;
+  }
+};
+
+struct KernelOps {
+  int number;
+  std::vector<int> inputs;
+  std::vector<int> outputs;
+};
+
+struct Dag {
+  /// Drops what nothing reads, orders the rest and works out the facts that depend on users.
+  void finish(const Graph::Impl& graph);
+
+  /// The window of its operand that a remap selects, if it is one: a slice, a flip or a broadcast.
+  std::optional<Window> selection(const Op& op) const;
+  /// The window of a concat, an embed or a remap that holds all of an operand, if there is one.
+  std::optional<Window> slot(const Op& op, int operand) const;
+  /// Whether all that lies around the slots is constant.
+  bool has_constant_border(const Op& op) const;
+
+  /// The operation on other operands.
+  Value apply(const Op& op, Span<Value> operands) const;
+  /// The same for a part of an embed.
+  Value apply_embed(const Op& op, const Box& region, Span<Value> operands) const;
+
+  std::vector<Op> ops;
+  std::vector<int> order;          // operands before their users
+  std::vector<KernelOps> kernels;  // in the order in which they run
+  std::vector<int> inputs;
+  std::vector<int> outputs;
+  int64_t unplanned_bytes = 0;
+};
+
+/// Throws on a cycle and on a value without a meaning.
+Dag lower(const Graph::Impl& graph, bool simplify);
+
+}  // namespace restride::graph

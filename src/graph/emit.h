@@ -1,0 +1,15 @@
+#pragma once
+
+#include "graph/draft.h"
+
+namespace restride::graph {
+
+/// Compiles a draft's moves, packs its trees, and writes it all down.
+Schedule emit(Draft draft);
+
+/// Accounts for the bytes of one fill, by reason. A tensor's fills draw on `remaining`, its shortfalls.
+std::vector<Schedule::Copy> explain(const Draft& draft, const Fill& fill, std::vector<Shortfall>& remaining);
+
+std::string name_of(const Draft& draft, int tensor);
+
+}  // namespace restride::graph
