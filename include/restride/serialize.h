@@ -18,10 +18,11 @@ struct PlanSource {
   std::vector<Value> results;
   std::vector<TensorDesc> outputs = {};
 
-  Plan compile() const { return {inputs, results, outputs}; }
+  Plan compile(std::optional<Device> device = {}) const { return {inputs, results, outputs, device}; }
 };
 
-/// The elements of captured inputs are stored too, as they are at this moment.
+/// The elements of captured inputs are stored too, as they are at this moment; they must be in the
+/// CPU's memory. The device is not stored.
 RESTRIDE_API std::string serialize(const Plan& plan);
 
 /// Checks all that it reads, and throws `Error` if the bytes are damaged or come from a newer release. No
@@ -29,7 +30,7 @@ RESTRIDE_API std::string serialize(const Plan& plan);
 /// your buffers, as `Plan::run_checked` does. The values own their captured elements.
 RESTRIDE_API PlanSource deserialize_source(std::string_view bytes);
 
-/// The same, compiled for this machine.
+/// The same, compiled for this machine's CPU.
 inline Plan deserialize(std::string_view bytes) { return deserialize_source(bytes).compile(); }
 
 }  // namespace restride

@@ -5,6 +5,7 @@
 #include "serialize/check_runs.h"
 #include "serialize/format.h"
 #include "serialize/stream.h"
+#include "tensor/fail.h"
 
 namespace restride {
 namespace {
@@ -56,6 +57,10 @@ class PlanWriter {
     out_.integer(static_cast<int>(index >= 0 ? Record::input : Record::captured));
     if (index >= 0) return out_.integer(index);
 
+    if (input.device.is_cuda()) {
+      fail("serialize", "the plan holds ", input.desc.to_string(), " on ", input.device.name(),
+           "; make that an input of the plan");
+    }
     // Only the elements: what lies between them is not the plan's to give away.
     const TensorDesc dense(input.dtype, input.shape);
     std::string elements(dense.byte_size(), '\0');

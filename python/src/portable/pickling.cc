@@ -44,6 +44,8 @@ std::pair<ElementType, const Kind*> restore_array(nb::handle saved, DType stored
 }  // namespace
 
 nb::tuple FrozenPlan::save() const {
+  if (plan().device().is_cuda())
+    fail(ErrorKind::type, "plan", {"a plan for ", plan().device().name(), " cannot be pickled"});
   const std::string stored = serialize(plan());
   size_t holes = 0;
   const nb::object nests =
@@ -66,7 +68,10 @@ std::unique_ptr<FrozenPlan> FrozenPlan::restore(std::string_view stored, const n
   frozen->returned_ = replace_leaves(rest[2], hole_by_name(), hole(), result_holes);
   require(input_holes == source.inputs.size() && result_holes == source.results.size());
 
-  const Plan& plan = frozen->plans_.emplace_back(source.inputs, source.results);
+  const Plan& plan = frozen->plans_.emplace_back(source.compile());
+  // Calls allocate their results by these.
+  for (const TensorDesc& desc : plan.outputs())
+    require(desc.byte_range().begin == 0 && desc.byte_range().end == desc.byte_size());
   for (const TensorDesc& desc : plan.inputs()) {
     const auto [type, kind] = restore_array(rest[3][frozen->inputs_.size()], desc.dtype());
     frozen->inputs_.push_back({desc, type, kind});

@@ -1,5 +1,11 @@
+# One test needs the emulated GPU, which is not public.
+if(BUILD_SHARED_LIBS)
+  return()
+endif()
+
 add_executable(restride_serialize_tests ../main.cc chunks_test.cc damage_test.cc round_trip_test.cc)
 target_link_libraries(restride_serialize_tests PRIVATE restride_test_support)
+target_include_directories(restride_serialize_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 get_target_property(wrapped_allocators restride_tests LINK_OPTIONS)
 target_link_options(restride_serialize_tests PRIVATE ${wrapped_allocators})
 target_compile_definitions(restride_serialize_tests PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}")

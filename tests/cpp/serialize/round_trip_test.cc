@@ -1,5 +1,7 @@
+#include "cuda/emulator.h"
 #include "restride/serialize.h"
 #include "serialize/support.h"
+#include "support/errors.h"
 #include "support/random_chain.h"
 
 namespace restride::test {
@@ -79,6 +81,13 @@ TEST(StoredPlans, OwnCapturedElementsAndOmitWhatLiesBetweenThem) {
   std::string result(4, ' ');
   deserialize(stored).run({}, {result.data()});
   EXPECT_EQ(result, "dcba");
+}
+
+TEST(StoredPlans, AreNotMadeFromAGpusMemory) {
+  static cuda::EmulatedDriver emulator;
+  cuda::set_driver(&emulator);
+  const Value held = ConstView("abcd", {4}).on(Device::cuda());  // never read
+  EXPECT_REFUSED(serialize(Plan({}, {flip(held)})), ErrorKind::value, "cuda:0");
 }
 
 // The sample was written by the first release, and must never be written again: users have such files.
