@@ -1,0 +1,5 @@
+add_executable(restride_rearrange_tests gradient_test.cc rearrange_test.cc)
+target_link_libraries(restride_rearrange_tests PRIVATE restride::restride GTest::gmock GTest::gtest_main)
+target_compile_options(restride_rearrange_tests PRIVATE -O0)
+restride_enable_warnings(restride_rearrange_tests)
+gtest_discover_tests(restride_rearrange_tests DISCOVERY_MODE PRE_TEST)
