@@ -6,6 +6,8 @@ its arrays, or to only write them at once, is assumed to keep them and write the
 
 from __future__ import annotations
 
+import opcode
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -99,8 +101,30 @@ def _is_view(item: Any, array: np.ndarray[Any, Any]) -> bool:
 
 def set_item(lazy: _core.LazyArray, key: Any, value: Any) -> None:
     purpose = "assignment to elements"
+    if isinstance(key, int) and isinstance(lazy, _core.LazyNumPyArray):
+        _refuse_shuffle(lazy, value, purpose)
+    key, value = _core.read((key, value), purpose)
+    _core.update(lazy, purpose)[key] = value
+
+
+def _refuse_shuffle(lazy: _core.LazyArray, row: Any, purpose: str) -> None:
+    """NumPy's `shuffle` takes a lazy value for a list, and would lose rows as it swaps their views.
+
+    It has no hook, but it is the rare caller that assigns one row to another with no assignment statement.
+    """
+    if not isinstance(row, _core.Lazy | np.void):
+        return
+    caller = sys._getframe(1).f_back
+    if caller is None or not opcode.opname[caller.f_code.co_code[caller.f_lasti]].startswith(
+        ("CALL", "PRECALL")
+    ):
+        return
     array = _core.write(lazy, purpose)
-    array[_core.read(key, purpose)] = _core.read(value, purpose)
+    if _is_view(_core.read(row, purpose), array):
+        raise TypeError(
+            "fuse: compiled code, such as NumPy's shuffle, is assigning one row of a lazy value to another,"
+            " which could lose rows; pass it np.asarray(y)"
+        )
 
 
 def to_ndarray(lazy: _core.Lazy, dtype: Any = None, copy: bool | None = None) -> Any:

@@ -21,6 +21,13 @@ class Framework:
     #: Wraps each lazy value before a fused function sees it.
     disguise: Callable[[_core.Lazy], object] | None = None
     is_mutable = True
+    #: Whether channels-last is a format that the framework's operations keep.
+    has_channels_last = False
+    #: A module with the functions of `_torch_autograd`, if the arrays carry gradients.
+    autograd: object = None
+    #: DLPack's C exchange API, and a quick test of whether it sees all that matters of an array.
+    exchange_api: object = None
+    is_only_memory: Callable[[Any], bool] | None = None
 
     def __init__(self, result_type: type, lazy_type: type[_core.Lazy] | None) -> None:
         self.result_type = result_type
@@ -29,6 +36,9 @@ class Framework:
     def is_plain(self, array: Any) -> bool:
         """Whether the array is nothing but its memory, so that a lazy value can stand for it."""
         return True
+
+    def note_write(self, array: Any) -> None:
+        """Hears of a write through the exchange API."""
 
     def export(self, array: Any, for_writing: bool, subject: str) -> object:
         """A DLPack capsule on the array's memory. Errors start with `subject`."""

@@ -20,8 +20,10 @@ def fuse(function: Callable[..., Result]) -> _core.Fused[Result]:
     evaluates them and goes on as usual. Results are new arrays, or go into the keyword argument `out`.
     """
     _check_callable(function, "fuse")
-    fused = _core.make_fused(function, _has_parameter(function, "out"))
+    has_own_out = _has_parameter(function, "out")
+    fused = _core.make_fused(function, has_own_out)
     functools.update_wrapper(fused, function)
+    fused._has_own_out = has_own_out
     return fused
 
 

@@ -43,8 +43,9 @@ def _in_place(name: str) -> Method:
     function = getattr(operator, name)
 
     def method(self: _core.Lazy, other: Any) -> Any:
-        array = _core.write(self, name)
-        result = function(array, _core.read(other, name))
+        operand = _core.read(other, name)
+        array = _core.update(self, name)
+        result = function(array, operand)
         return self if result is array else result
 
     return method

@@ -7,6 +7,7 @@
 #define RESTRIDE_DEFINE_NUMPY_API
 
 #include "arguments/argument.h"
+#include "arrays/gradients.h"
 #include "arrays/result.h"
 #include "arrays/tensor.h"
 #include "errors.h"
@@ -78,6 +79,8 @@ NB_MODULE(_core, module) {
   python::define_storage(module);
   python::define_tensor(module);
   python::define_lazy_types(module);
+  python::define_framework_support(module);
+  python::define_chain(module);
   python::define_eager_functions(module);
   python::define_fused(module);
   python::define_plan(module);

@@ -78,14 +78,6 @@ EFFECTS = [
 ]
 
 
-def as_if_evaluated(step, x):
-    """What NumPy gives, but with a new array in row-major order."""
-    result = apply(step, x)
-    return (
-        np.ascontiguousarray(result) if step.startswith("np.") and not np.shares_memory(result, x) else result
-    )
-
-
 @given(st.data(), inputs())
 def test_writes_reach_the_arrays_that_they_would_without_fuse(data, x):
     kinds = [
@@ -100,14 +92,13 @@ def test_writes_reach_the_arrays_that_they_would_without_fuse(data, x):
         step = data.draw(data.draw(st.sampled_from([*kinds, kinds[-1]]))(expected[source].shape))
         note(f"v{len(expected)} = {step}, for x = v{source}")
         program.append((step, source))
-        expected.append(as_if_evaluated(step, expected[source]))
+        expected.append(apply(step, expected[source]))
 
     @rs.fuse
     def run(x):
         values = [x]
         for step, source in program:
-            y = values[source]
-            values.append((as_if_evaluated if type(y) is np.ndarray else apply)(step, y))
+            values.append(apply(step, values[source]))
         return values
 
     argument = x.copy()

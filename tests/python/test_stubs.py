@@ -15,7 +15,7 @@ STUBS = {
     for node in ast.parse(Path(rs.__file__).with_name("_core.pyi").read_text()).body
     if isinstance(node, ast.FunctionDef | ast.ClassDef)
 }
-OPERATIONS = [name for name in rs.__all__ if inspect.isbuiltin(getattr(rs, name))]
+OPERATIONS = [name for name in rs.__all__ if isinstance(getattr(rs, name), _core.Function)]
 
 
 def members(name):
@@ -34,8 +34,9 @@ def test_the_stubs_have_the_same_names():
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_an_operation_has_the_signature_of_its_stub(name):
     parameters = STUBS[name].args
-    for parameter in (*parameters.posonlyargs, *parameters.args, *parameters.kwonlyargs):
-        parameter.annotation = None
+    for parameter in (*parameters.posonlyargs, *parameters.args, *parameters.kwonlyargs, parameters.kwarg):
+        if parameter:
+            parameter.annotation = None
     function = getattr(rs, name)
     assert inspect.signature(function) == inspect.signature(eval(f"lambda {ast.unparse(parameters)}: None"))
     assert function.__doc__

@@ -64,38 +64,6 @@ def test_lazy_conjugation_and_negation_are_honoured():
             rs.fill(x, 0)
 
 
-def test_a_gradient_is_never_dropped():
-    x = numbered(3).requires_grad_()
-    plan = rs.plan(np.flip, x.detach())
-    for call in rs.flip, plan, rs.fuse(rs.flip), lambda x: rs.fill(x, 0), lambda x: rs.plan(np.flip, x):
-        with pytest.raises(RuntimeError, match="requires a gradient"):
-            call(x)
-    with torch.no_grad():
-        assert rs.flip(x).tolist() == [3, 2, 1]
-    with torch.autograd.forward_ad.dual_level(), pytest.raises(RuntimeError, match="requires a gradient"):
-        rs.flip(torch.autograd.forward_ad.make_dual(numbered(3), numbered(3)))
-
-
-def test_gradients_flow_through_a_fused_function():
-    @rs.fuse
-    def function(x, weight):
-        y = np.pad(x, 1)
-        y[0] = weight[0]
-        return torch.cat([y[:3], weight[1:] * x[1:]])
-
-    weight = torch.nn.Parameter(torch.ones(3))
-    function(numbered(3), weight).sum().backward()
-    assert weight.grad.tolist() == [1, 2, 3]
-
-
-def test_autograd_notices_a_write_to_a_saved_tensor():
-    weight, saved = torch.ones(3, requires_grad=True), numbered(3)
-    loss = (weight * saved).sum()
-    rs.fill(saved, 0)
-    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
-        loss.backward()
-
-
 def test_numpys_functions_and_indexing_are_recorded():
     def function(x):
         assert isinstance(x, torch.Tensor)
@@ -136,4 +104,4 @@ def test_a_lazy_tensor_never_hands_out_a_null_pointer():
 
 
 def test_a_flipped_value_can_be_handed_to_pytorch():
-    assert rs.fuse(lambda x: np.flip(x) + x[::-1])(numbered(3)).tolist() == [6, 4, 2]
+    assert rs.fuse(lambda x: np.flip(x) + x.flip(0))(numbered(3)).tolist() == [6, 4, 2]

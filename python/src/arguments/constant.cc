@@ -4,7 +4,7 @@
 #include <complex>
 #include <vector>
 
-#include "arrays/kind.h"
+#include "arrays/gradients.h"
 
 namespace restride::python {
 namespace {
@@ -92,6 +92,7 @@ Scalar from_object(const Argument& value, const ElementType& type) {
 Scalar to_constant(const Argument& value, const ElementType& type) {
   const nb::handle object = value.object();
   if (is_array(object)) {  // with no axes
+    if (is_tracked(object)) refuse_gradient(value.operation(), value.name(), "a constant cannot carry");
     const nb::object element =
         PyArray_Check(object.ptr()) ? nb::object(object[nb::tuple()]) : object.attr("item")();
     if (is_array(element)) value.reject(ErrorKind::type, "a number");

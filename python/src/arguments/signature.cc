@@ -15,6 +15,10 @@ nb::object CallArguments::keyword_dict() const {
   return dict;
 }
 
+size_t Signature::index_of(std::string_view name) const {
+  return std::find(parameters_.begin(), parameters_.begin() + count_, name) - parameters_.begin();
+}
+
 Signature::Bound Signature::bind(const CallArguments& arguments) const {
   if (arguments.positional.size() > positional_) {
     fail(ErrorKind::type, name_,
@@ -25,8 +29,8 @@ Signature::Bound Signature::bind(const CallArguments& arguments) const {
   for (size_t i = 0; i < arguments.positional.size(); ++i) bound[i] = arguments.positional[i];
   arguments.for_each_keyword([&](PyObject* keyword, PyObject* value) {
     const std::string_view name = text_of(keyword);
-    const size_t index =
-        std::find(parameters_.begin(), parameters_.begin() + count_, name) - parameters_.begin();
+    const size_t index = index_of(name);
+    if (index == count_ && has_free_keywords_) return;
     if (index == count_) fail(ErrorKind::type, name_, {"the keyword '", name, "' is not supported"});
     if (bound[index]) fail(ErrorKind::type, name_, {"got two values for ", name});
     bound[index] = value;

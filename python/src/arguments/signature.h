@@ -44,7 +44,8 @@ class Signature {
       end = std::min(text_.find(", ", begin), text_.size() - 1);
       const std::string_view parameter = text_.substr(begin, end - begin);
       keyword_only |= parameter == "*";
-      if (parameter == "*" || parameter == "/") continue;
+      has_free_keywords_ |= parameter.starts_with("**");
+      if (parameter.starts_with('*') || parameter == "/") continue;
       parameters_[count_] = parameter.substr(0, parameter.find('='));
       if (parameters_[count_] == "out") out_index_ = count_;
       required_ += parameters_[count_++] == parameter;
@@ -55,12 +56,15 @@ class Signature {
   std::string_view text() const { return text_; }
   std::string_view name() const { return name_; }
   std::string_view parameter(size_t index) const { return parameters_[index]; }
+  bool has_parameter(std::string_view name) const { return index_of(name) < count_; }
   /// Null if there is no such parameter or argument.
   PyObject* out(const Bound& bound) const { return out_index_ < count_ ? bound[out_index_] : nullptr; }
 
   Bound bind(const CallArguments& arguments) const;
 
  private:
+  size_t index_of(std::string_view name) const;
+
   std::string_view text_;
   std::string_view name_;
   std::array<std::string_view, kMaxParameters> parameters_{};
@@ -68,6 +72,7 @@ class Signature {
   size_t required_ = 0;
   size_t positional_ = 0;
   size_t out_index_ = kMaxParameters;
+  bool has_free_keywords_ = false;
 };
 
 }  // namespace restride::python

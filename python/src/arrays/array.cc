@@ -20,6 +20,37 @@ Array import_ndarray(nb::handle object, const Kind* kind, std::string_view opera
 
 }  // namespace
 
+Geometry Operand::geometry() const {
+  return {value.shape(), strides.empty() ? dense_strides(value.shape(), {}, type.dtype().size()) : strides};
+}
+
+bool Operand::is_dense() const {
+  if (strides.empty()) return true;
+  const Geometry own = geometry();
+  return is_dense_in(order_by_strides({&own, 1}), own, type.dtype().size());
+}
+
+TensorDesc Operand::result_desc() const {
+  if (!keeps_channels_last || !is_channels_last(value.shape(), strides)) return value.dense_desc();
+  return TensorDesc::strided(
+      value.dtype(), value.shape(),
+      dense_strides(value.shape(), channels_last_order(value.rank()), type.dtype().size()));
+}
+
+Operand Array::to_operand() && {
+  const TensorDesc& desc = view.desc;
+  Dims strides = desc.strides();
+  if (desc.layout().rank() != 0) strides.clear();
+  const bool has_channels_last = kind->has_channels_last && is_channels_last(desc.shape(), strides);
+  Operand operand{Value(std::move(view)), std::move(type),    kind,
+                  std::move(owner),       std::move(strides), has_channels_last};
+  if (tracked.is_valid()) {
+    operand.sources = std::make_shared<std::vector<Source>>(
+        1, Source{operand.value, std::move(tracked), has_channels_last});
+  }
+  return operand;
+}
+
 MemorySpan Array::span() const {
   const auto address = reinterpret_cast<uintptr_t>(view.data);
   return {address + view.desc.byte_range().begin, address + view.desc.byte_range().end};

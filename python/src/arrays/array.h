@@ -1,14 +1,25 @@
 // Python's arrays as the library sees them.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "arrays/element_type.h"
 #include "arrays/kind.h"
+#include "arrays/memory_order.h"
 #include "restride/value.h"
 
 namespace restride::python {
+
+/// An input that autograd follows.
+struct Source {
+  Value input;
+  nb::object tensor;
+  bool is_channels_last;
+};
+using Sources = std::shared_ptr<const std::vector<Source>>;
 
 /// A value, with what Python needs to keep it valid and to turn it into an array.
 struct Operand {
@@ -17,6 +28,20 @@ struct Operand {
   const Kind* kind;
   /// Keeps alive all the memory that `value` reads.
   nb::object owner;
+  /// The strides that the framework's own array would have. Empty for row-major.
+  Dims strides = {};
+  /// Whether a result stays channels-last if these strides are: it comes from such a tensor, or was made so.
+  bool keeps_channels_last = false;
+  /// Null unless autograd follows some of the inputs.
+  Sources sources = {};
+
+  Geometry geometry() const;
+  /// Sets the strides to those of a new array whose axes lie in `order`.
+  void lay_out(Ints order) { strides = dense_strides(value.shape(), order, type.dtype().size()); }
+  /// Whether the framework's own array would fill its memory, with the axes in any order.
+  bool is_dense() const;
+  /// How it is stored as a result: row-major, channels-last, or in the layout of a `Tensor`.
+  TensorDesc result_desc() const;
 };
 
 /// The addresses from an array's lowest byte to its highest.
@@ -35,13 +60,16 @@ struct Array {
   ElementType type;
   const Kind* kind;
   nb::object owner;
+  /// The array itself if autograd follows it, or else null.
+  nb::object tracked = {};
 
-  Operand to_operand() && { return {Value(std::move(view)), std::move(type), kind, std::move(owner)}; }
+  Operand to_operand() &&;
   MemorySpan span() const;
 };
 
 /// What is done with an array. To expose it is to hand it to code that may keep it and write it at any time.
-enum class Access { read, write, expose };
+/// An update is a write that cannot tell in which order the elements lie.
+enum class Access { read, update, write, expose };
 
 /// Gives the array for a lazy value, and null for any other object. The lazy types set it when they are
 /// defined.

@@ -1,25 +1,12 @@
 #include "arrays/dlpack.h"
 
-#include <nanobind/ndarray.h>
-
+#include "arrays/dlpack_abi.h"
+#include "arrays/gradients.h"
+#include "boxed.h"
 #include "errors.h"
 
 namespace restride::python {
 namespace {
-
-using DLTensor = nb::dlpack::dltensor;
-
-/// DLPack's `DLManagedTensorVersioned`.
-struct VersionedTensor {
-  uint32_t major_version;
-  uint32_t minor_version;
-  void* context;
-  void (*deleter)(VersionedTensor*);
-  uint64_t flags;
-  DLTensor tensor;
-};
-constexpr uint64_t kReadOnlyFlag = 1;
-constexpr uint64_t kCopiedFlag = 2;
 
 const DLTensor& open_capsule(nb::handle capsule, Access access, std::string_view operation,
                              std::string_view name) {
@@ -39,14 +26,8 @@ const DLTensor& open_capsule(nb::handle capsule, Access access, std::string_view
   return versioned->tensor;
 }
 
-}  // namespace
-
-Array import_dlpack(nb::handle object, const Kind* kind, Access access, std::string_view operation,
-                    std::string_view name) {
-  // The capsule is kept and not consumed, so its own destructor releases the tensor.
-  const nb::str subject(joined({operation, ": ", name}).c_str());
-  nb::object capsule = kind->framework.attr("export")(object, access == Access::write, subject);
-  const DLTensor& tensor = open_capsule(capsule, access, operation, name);
+Array to_array(const DLTensor& tensor, const Kind* kind, nb::object owner, std::string_view operation,
+               std::string_view name) {
   const int device = tensor.device.device_type;
   if (device != nb::device::cpu::value && device != nb::device::cuda_host::value &&
       device != nb::device::rocm_host::value) {
@@ -57,27 +38,78 @@ Array import_dlpack(nb::handle object, const Kind* kind, Access access, std::str
   ElementType type =
       ElementType::from_dlpack({tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes}, operation);
   const Ints shape(tensor.shape, tensor.ndim);
-  TensorDesc desc(type.dtype(), shape);
-  if (tensor.strides) {
-    Dims strides(Ints(tensor.strides, tensor.ndim));
+  const int64_t size = type.dtype().size();
+  Dims strides = tensor.strides ? Dims(Ints(tensor.strides, tensor.ndim)) : dense_strides(shape, {}, 1);
+  const bool is_empty = std::ranges::count(shape, 0) > 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!__builtin_mul_overflow(strides[axis], size, &strides[axis])) continue;
     // A stride that is never stepped along may be anything, and too large to scale.
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      strides[axis] = shape[axis] > 1 && desc.size() > 0 ? strides[axis] * type.dtype().size() : 0;
-    }
-    desc = TensorDesc::strided(type.dtype(), shape, strides);
+    if (shape[axis] > 1 && !is_empty)
+      fail(ErrorKind::value, operation, {name, " has a stride that overflows"});
+    strides[axis] = 0;
   }
-  if (!tensor.data && desc.size() > 0) fail(ErrorKind::value, operation, {name, " has no memory"});
+  if (!tensor.data && !is_empty) fail(ErrorKind::value, operation, {name, " has no memory"});
   void* data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
-  return {View(data, std::move(desc)), std::move(type), kind, std::move(capsule)};
+  return {View(data, TensorDesc::strided(type.dtype(), shape, strides)), std::move(type), kind,
+          std::move(owner)};
 }
 
-nb::object export_dlpack(void* data, Ints shape, const ElementType& type, const Kind* kind,
-                         nb::handle owner) {
+/// A result that a framework owns. Any thread may delete it, without the GIL.
+struct ExportedResult {
+  VersionedTensor managed;
+  Geometry geometry;
+  Buffer buffer;
+};
+
+}  // namespace
+
+Array import_dlpack(nb::handle object, const Kind* kind, Access access, std::string_view operation,
+                    std::string_view name) {
+  const bool for_writing = access == Access::write;
+  if (kind->exchange && kind->is_only_memory(object).is(Py_True)) {
+    if (for_writing) kind->framework.attr("note_write")(object);
+    if (DLTensor tensor; kind->exchange->describe(object.ptr(), &tensor) == 0 && tensor.data)
+      return to_array(tensor, kind, nb::borrow(object), operation, name);
+    PyErr_Clear();  // the long way has the better message
+  }
+  const bool tracked = kind->autograd && is_tracked(object);
+  if (tracked && for_writing) refuse_gradient(operation, name, "writing to it would make wrong");
+  // The capsule is kept and not consumed, so its own destructor releases the tensor.
+  const nb::str subject(joined({operation, ": ", name}).c_str());
+  const nb::object capsule = kind->framework.attr("export")(object, for_writing, subject);
+  Array array = to_array(open_capsule(capsule, access, operation, name), kind, capsule, operation, name);
+  if (tracked) array.tracked = nb::borrow(object);
+  return array;
+}
+
+nb::object export_dlpack(nb::handle storage, const Geometry& geometry, const ElementType& type,
+                         const Kind* kind) {
   const DLPackType element = type.to_dlpack();
-  nb::ndarray<nb::array_api> array(data, shape.size(), reinterpret_cast<const size_t*>(shape.data()), owner,
-                                   nullptr, {element.code, element.bits, element.lanes},
-                                   nb::device::cpu::value);
-  return kind->framework.attr("from_dlpack")(array.cast(nb::rv_policy::reference));
+  const nb::dlpack::dtype dtype{element.code, element.bits, element.lanes};
+  auto result = std::make_unique<ExportedResult>();
+  auto& [shape, strides] = result->geometry = geometry;
+  for (int64_t& stride : strides) stride /= type.dtype().size();
+  Buffer& buffer = unbox<Buffer>(storage);
+  if (!kind->exchange) {
+    nb::ndarray<nb::array_api> array(buffer.data(), shape.size(),
+                                     reinterpret_cast<const size_t*>(shape.data()), storage, strides.data(),
+                                     dtype, nb::device::cpu::value);
+    return kind->framework.attr("from_dlpack")(array.cast(nb::rv_policy::reference));
+  }
+  result->buffer = std::move(buffer);
+  const auto deleter = [](VersionedTensor* self) { delete static_cast<ExportedResult*>(self->context); };
+  const DLTensor tensor{result->buffer.data(),
+                        {nb::device::cpu::value, 0},
+                        static_cast<int32_t>(shape.size()),
+                        dtype,
+                        shape.data(),
+                        strides.data(),
+                        0};
+  result->managed = {1, 0, result.get(), deleter, 0, tensor};
+  // DLPack does not say who owns the tensor after a failure, so it is left to the framework.
+  void* array = nullptr;
+  if (kind->exchange->import_owned(&result.release()->managed, &array) != 0) throw nb::python_error();
+  return nb::steal(static_cast<PyObject*>(array));
 }
 
 }  // namespace restride::python

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "arrays/array.h"
+#include "restride/buffer.h"
 
 namespace restride::python {
 
 Array import_dlpack(nb::handle object, const Kind* kind, Access access, std::string_view operation,
                     std::string_view name);
 
-/// A row-major array of `kind` on memory that `owner` keeps alive.
-nb::object export_dlpack(void* data, Ints shape, const ElementType& type, const Kind* kind, nb::handle owner);
+/// An array of `kind` on `storage`, a boxed `Buffer`, which is left empty if the array can take it over.
+nb::object export_dlpack(nb::handle storage, const Geometry& geometry, const ElementType& type,
+                         const Kind* kind);
 
 }  // namespace restride::python

@@ -25,6 +25,8 @@ class ElementType {
   static ElementType from_dlpack(DLPackType type, std::string_view operation);
   /// The types that the frameworks share, by their common name: "float32", "bfloat16", "float8_e5m2".
   static std::optional<ElementType> from_name(std::string_view name);
+  /// One of those shared types.
+  static ElementType from_library(DType dtype) { return {dtype, {}}; }
 
   DType dtype() const { return dtype_; }
   /// NumPy's type. For a bfloat16 or fp8 that came through DLPack, this needs ml_dtypes.

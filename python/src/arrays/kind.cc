@@ -3,10 +3,21 @@
 #include <memory>
 #include <unordered_map>
 
+#include "arrays/dlpack_abi.h"
+
 namespace restride::python {
 namespace {
 
 nb::handle kept_unless_none(nb::object object) { return object.is_none() ? nb::handle() : object.release(); }
+
+/// Null if the library offers no version that fits.
+const ExchangeApi* open_exchange_api(nb::handle capsule) {
+  constexpr const char* kName = "dlpack_exchange_api";
+  if (!PyCapsule_IsValid(capsule.ptr(), kName)) return nullptr;
+  const auto* api = static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), kName));
+  while (api && api->major_version != 1) api = api->previous;
+  return api && api->describe ? api : nullptr;
+}
 
 std::unique_ptr<Kind> describe_type(nb::handle type) {
   const nb::object framework = nb::module_::import_("restride._frameworks").attr("framework_of")(type);
@@ -21,6 +32,11 @@ std::unique_ptr<Kind> describe_type(nb::handle type) {
   kind->lazy_type = reinterpret_cast<PyTypeObject*>(kept_unless_none(framework.attr("lazy_type")).ptr());
   kind->disguise = kept_unless_none(framework.attr("disguise"));
   kind->is_mutable = nb::cast<bool>(framework.attr("is_mutable"));
+  kind->has_channels_last = nb::cast<bool>(framework.attr("has_channels_last"));
+  kind->autograd = kept_unless_none(framework.attr("autograd"));
+  if (kind->autograd) kind->is_grad_enabled = kept_unless_none(kind->autograd.attr("is_enabled"));
+  kind->exchange = open_exchange_api(framework.attr("exchange_api"));
+  kind->is_only_memory = kept_unless_none(framework.attr("is_only_memory"));
   return kind;
 }
 

@@ -4,6 +4,8 @@
 
 namespace restride::python {
 
+struct ExchangeApi;
+
 /// A type of array, as `restride._frameworks` describes it. Kinds live as long as the process.
 struct Kind {
   /// The `Framework` that passes these arrays through DLPack. Null where NumPy's C API reads them.
@@ -16,6 +18,14 @@ struct Kind {
   nb::handle disguise;
   /// Whether the arrays can be written, which is when it matters that one is a view of another.
   bool is_mutable = true;
+  /// Whether channels-last is a format that the framework's operations keep.
+  bool has_channels_last = false;
+  /// The `Autograd` of a framework that has one, and its quick test of whether it records at the moment.
+  nb::handle autograd;
+  nb::handle is_grad_enabled;
+  /// If not null, the quick way in and out for the arrays that pass the test `is_only_memory`.
+  const ExchangeApi* exchange = nullptr;
+  nb::handle is_only_memory;
 };
 
 const Kind* numpy_kind();

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "arrays/dlpack.h"
+#include "arrays/gradients.h"
 #include "arrays/tensor.h"
 #include "boxed.h"
 #include "errors.h"
@@ -21,14 +22,18 @@ Array allocate(TensorDesc&& desc, const ElementType& type, const Kind* kind) {
           std::move(storage)};
 }
 
-nb::object row_major_array(const Array& memory, Ints shape) {
-  if (memory.kind->framework)
-    return export_dlpack(memory.view.data, shape, memory.type, memory.kind, memory.owner);
-  nb::object array =
-      checked(PyArray_NewFromDescr(&PyArray_Type, as_descr(memory.type.descr().release()), std::ssize(shape),
-                                   shape.data(), nullptr, memory.view.data, NPY_ARRAY_CARRAY, nullptr));
+nb::object dense_array(const Array& memory, const Dims& shape, const Dims& strides) {
+  if (memory.kind->framework) return export_dlpack(memory.owner, {shape, strides}, memory.type, memory.kind);
+  nb::object array = checked(PyArray_NewFromDescr(&PyArray_Type, as_descr(memory.type.descr().release()),
+                                                  std::ssize(shape), shape.data(), strides.data(),
+                                                  memory.view.data, NPY_ARRAY_WRITEABLE, nullptr));
   if (PyArray_SetBaseObject(as_ndarray(array), memory.owner.inc_ref().ptr()) < 0) throw nb::python_error();
   return array;
+}
+
+TensorDesc stand_in_desc(const Operand& operand) {
+  if (operand.strides.empty() || !operand.is_dense()) return operand.value.dense_desc();
+  return TensorDesc::strided(operand.value.dtype(), operand.value.shape(), operand.strides);
 }
 
 void write(const Value& value, const View& view) {
@@ -41,8 +46,14 @@ void write(const Value& value, const View& view) {
 Destination::Destination(TensorDesc desc, const ElementType& type, const Kind* kind)
     : array_(allocate(std::move(desc), type, kind)) {}
 
-Destination Destination::of(const Operand& result, nb::handle out, std::string_view operation) {
-  if (!out || out.is_none()) return {result.value.dense_desc(), result.type, result.kind};
+Destination Destination::of(const Operand& result, nb::handle out, std::string_view operation,
+                            Storage storage) {
+  if (result.sources && !result.value.layout().is_row_major())
+    refuse_gradient(operation, "an input", "a restride.Tensor cannot carry");
+  if (!out || out.is_none())
+    return {storage == Storage::result ? result.result_desc() : stand_in_desc(result), result.type,
+            result.kind};
+  if (result.sources) refuse_gradient(operation, "an input", "out= cannot carry");
   Array array = import_memory(out, Access::write, operation, "out");
   if (array.view.desc.shape() != result.value.shape()) {
     fail(ErrorKind::value, operation,
@@ -59,8 +70,9 @@ Destination Destination::of(const Operand& result, nb::handle out, std::string_v
 nb::object Destination::finish() const {
   if (out_.is_valid()) return out_;
   const TensorDesc& desc = array_.view.desc;
-  if (desc.layout().is_row_major()) return row_major_array(array_, desc.shape());
-  return to_python(Tensor{row_major_array(array_, desc.physical_shape()), desc.layout(), desc.shape()});
+  if (desc.layout().is_row_major()) return dense_array(array_, desc.shape(), desc.strides());
+  return to_python(Tensor{dense_array(array_, desc.physical_shape(), desc.physical_strides()), desc.layout(),
+                          desc.shape()});
 }
 
 void GilRelease::reacquire() {
@@ -73,17 +85,19 @@ void GilRelease::reacquire() {
   }
 }
 
-nb::object evaluate(const Operand& result, nb::handle out, std::string_view operation) {
-  const Destination destination = Destination::of(result, out, operation);
+nb::object evaluate(const Operand& result, nb::handle out, std::string_view operation, Storage storage) {
+  const Destination destination = Destination::of(result, out, operation, storage);
   on_behalf_of(operation, [&] { write(result.value, destination.view()); });
-  return destination.finish();
+  nb::object array = destination.finish();
+  if (result.sources) attach_gradients({&result, 1}, {&array, 1});
+  return array;
 }
 
 std::vector<nb::object> evaluate(std::span<const Operand> results, std::span<const nb::object> outs,
-                                 std::string_view operation) {
+                                 std::string_view operation, Storage storage) {
   if (results.empty()) return {};
   const auto out_for = [&](size_t i) { return outs.empty() ? nullptr : outs[i].ptr(); };
-  if (results.size() == 1) return {evaluate(results[0], out_for(0), operation)};
+  if (results.size() == 1) return {evaluate(results[0], out_for(0), operation, storage)};
 
   std::vector<Destination> destinations;
   std::vector<Value> values;
@@ -93,7 +107,7 @@ std::vector<nb::object> evaluate(std::span<const Operand> results, std::span<con
   views.reserve(results.size());
   int64_t bytes = 0;
   for (size_t i = 0; i < results.size(); ++i) {
-    destinations.push_back(Destination::of(results[i], out_for(i), operation));
+    destinations.push_back(Destination::of(results[i], out_for(i), operation, storage));
     values.push_back(results[i].value);
     views.push_back(destinations.back().view());
     bytes += GilRelease::weight_of(views.back().desc);
@@ -105,13 +119,20 @@ std::vector<nb::object> evaluate(std::span<const Operand> results, std::span<con
   std::vector<nb::object> arrays;
   arrays.reserve(results.size());
   for (const Destination& destination : destinations) arrays.push_back(destination.finish());
+  attach_gradients(results, arrays);
   return arrays;
 }
 
 Operand snapshot(const Operand& operand) {
-  Array memory = allocate(operand.value.dense_desc(), operand.type, operand.kind);
-  write(operand.value, memory.view);
-  return std::move(memory).to_operand();
+  Operand copy = [&] {
+    if (operand.sources) return import_memory(evaluate(operand), Access::read, "fuse", "a copy").to_operand();
+    Array memory = allocate(operand.value.dense_desc(), operand.type, operand.kind);
+    write(operand.value, memory.view);
+    return std::move(memory).to_operand();
+  }();
+  copy.strides = operand.strides;
+  copy.keeps_channels_last = operand.keeps_channels_last;
+  return copy;
 }
 
 void define_storage(nb::handle module) {

@@ -8,16 +8,21 @@
 
 namespace restride::python {
 
+/// How a new array lies: as a result does, or just as the framework's own would, because it stands in for
+/// that.
+enum class Storage { result, stand_in };
+
 /// Where one result goes.
 class Destination {
  public:
   /// New memory, for a result of this kind.
   Destination(TensorDesc desc, const ElementType& type, const Kind* kind);
   /// `out`, or new memory if it is null or None. Checks that `out` can take `result`.
-  static Destination of(const Operand& result, nb::handle out, std::string_view operation);
+  static Destination of(const Operand& result, nb::handle out, std::string_view operation,
+                        Storage storage = Storage::result);
 
   const View& view() const { return array_.view; }
-  /// The array for the caller. JAX may copy at this point, so the data must be there.
+  /// The array for the caller. JAX may copy at this point, so the data must be there. Call it once.
   nb::object finish() const;
 
  private:
@@ -47,11 +52,12 @@ class GilRelease {
   PyThreadState* state_;
 };
 
-nb::object evaluate(const Operand& result, nb::handle out = {}, std::string_view operation = "copy");
+nb::object evaluate(const Operand& result, nb::handle out = {}, std::string_view operation = "copy",
+                    Storage storage = Storage::result);
 
 /// Evaluates all of `results` in one pass. `outs` is empty or has an entry for each.
 std::vector<nb::object> evaluate(std::span<const Operand> results, std::span<const nb::object> outs,
-                                 std::string_view operation);
+                                 std::string_view operation, Storage storage = Storage::result);
 
 /// A copy that nothing else can change.
 Operand snapshot(const Operand& operand);

@@ -2,6 +2,7 @@
 
 #include "arguments/argument.h"
 #include "arguments/signature.h"
+#include "arrays/gradients.h"
 #include "arrays/result.h"
 #include "errors.h"
 #include "restride/ops.h"
@@ -79,6 +80,7 @@ const Tensor* Tensor::from(nb::handle object) {
 
 Array Tensor::import(Access access, std::string_view operation, std::string_view name) const {
   Array array = import_memory(data, access, operation, name);
+  if (array.tracked.is_valid()) refuse_gradient(operation, name, "a restride.Tensor cannot carry");
   TensorDesc& desc = array.view.desc;
   // An array's shape can be changed in place.
   if (const Dims physical = TensorDesc(desc.dtype(), shape, layout).physical_shape();

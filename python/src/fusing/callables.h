@@ -23,4 +23,11 @@ inline PyMemberDef offset_member(const char* name, size_t offset) {
   return {name, T_PYSSIZET, static_cast<Py_ssize_t>(sizeof(PyObject) + offset), READONLY, nullptr};
 }
 
+/// Has a special method of `type` be a function of `restride._traced`. Python's own calls still go straight
+/// to the C slot, but a tracer such as torch.compile, which cannot see into C, looks up the name.
+inline void show_to_tracers(PyTypeObject* type, const char* method, const char* function) {
+  nb::handle(type->tp_dict)[method] = imported("restride._traced", function);
+  PyType_Modified(type);
+}
+
 }  // namespace restride::python

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arguments/nest.h"
+#include "arrays/gradients.h"
 #include "arrays/tensor.h"
 #include "errors.h"
 #include "fusing/lazy.h"
@@ -11,6 +12,7 @@ namespace restride::python {
 namespace {
 
 constexpr size_t kMaxPlans = 8;
+constexpr std::string_view kNoGradient = "a plan cannot carry (fuse can)";
 
 bool is_array_like(nb::handle object) {
   return is_array(object) || Tensor::from(object) || Lazy::from(object);
@@ -54,6 +56,7 @@ std::unique_ptr<FrozenPlan> FrozenPlan::record(nb::handle function, nb::handle a
       const nb::object real = unwrap_lazy(leaf, Access::read, "plan");
       const nb::handle argument = real.is_valid() ? nb::handle(real) : leaf;
       Array array = import_memory(argument, Access::read, "plan", "an argument");
+      if (array.tracked.is_valid()) refuse_gradient("plan", "an argument", kNoGradient);
       frozen->inputs_.push_back({array.view.desc, array.type, array.kind->of_results});
       stand_ins.push_back(Lazy::for_argument(argument, std::move(array), recording));
       frozen->placeholders_.push_back(Lazy::from(stand_ins.back())->operand().value);
@@ -73,6 +76,7 @@ std::unique_ptr<FrozenPlan> FrozenPlan::record(nb::handle function, nb::handle a
           lazy && &lazy->recording() == recording.get()
               ? lazy->operand()
               : snapshot(import_memory(leaf, Access::read, "plan", "a result").to_operand()));
+      if (frozen->results_.back().sources) refuse_gradient("plan", "a captured tensor", kNoGradient);
       frozen->values_.push_back(frozen->results_.back().value);
       return nb::borrow(hole());
     });
@@ -86,7 +90,9 @@ std::unique_ptr<FrozenPlan> FrozenPlan::record(nb::handle function, nb::handle a
          {"the function must return arrays, or lists, tuples or dicts of them, not ",
           describe(frozen->returned_)});
   }
-  frozen->plans_.emplace_back(frozen->placeholders_, frozen->values_);
+  std::vector<TensorDesc> outputs;
+  for (const Operand& result : frozen->results_) outputs.push_back(result.result_desc());
+  frozen->plans_.emplace_back(frozen->placeholders_, frozen->values_, outputs);
   for (const TensorDesc& output : frozen->plan().outputs())
     frozen->result_bytes_ += GilRelease::weight_of(output);
   return frozen;
@@ -103,6 +109,7 @@ void FrozenPlan::match_array(nb::handle given, Addresses& inputs) const {
   if (!is_array_like(given))
     fail(ErrorKind::type, "plan", {name, " must be an array, not ", describe_nest(given)});
   Array array = import_memory(given, Access::read, "plan", name);
+  if (array.tracked.is_valid()) refuse_gradient("plan", name, kNoGradient);
   if (array.kind->of_results != expected.kind) {
     fail(
         ErrorKind::type, "plan",

@@ -76,7 +76,11 @@ class FusedCall {
 
   nb::object stand_in(nb::handle argument) {
     if (const Lazy* lazy = Lazy::from(argument)) {
-      if (lazy->is_proxy()) return stand_in(unwrap_lazy(argument, Access::read, "fuse"));
+      if (!lazy->can_record()) {
+        const nb::object array = unwrap_lazy(argument, Access::expose, "fuse");
+        const nb::object again = stand_in(array);
+        return again.is_valid() ? again : array;
+      }
       outer_arguments_.push_back(nb::borrow(lazy->object()));
       return {};
     }
@@ -94,7 +98,9 @@ class FusedCall {
     if (out_) {
       lazy->recording().require_data("a fused function with out=");
     } else if (&lazy->recording() != recording_.get()) {
-      return lazy->derive_copy(Operand(lazy->operand()));  // an enclosing call goes on with it
+      Operand operand = lazy->use();  // an enclosing call goes on with it
+      if (!operand.strides.empty()) operand.strides = operand.result_desc().strides();
+      return Lazy::of(lazy->derive_copy(std::move(operand))).disguised();
     } else if (nb::object array = lazy->release_array(); array.is_valid()) {
       return array;
     }
@@ -111,9 +117,9 @@ class FusedCall {
 
   /// Whether an array that the framework made can be returned as it is.
   bool is_fresh(nb::handle object, const Array& array) const {
-    if (!array.view.desc.is_dense() ||
-        (PyArray_Check(object.ptr()) && !PyArray_ISWRITEABLE(as_ndarray(object))))
+    if (!array.view.desc.is_dense() && array.view.desc != Array(array).to_operand().result_desc())
       return false;
+    if (PyArray_Check(object.ptr()) && !PyArray_ISWRITEABLE(as_ndarray(object))) return false;
     const auto is_shared = [span = array.span()](nb::handle argument) {
       return Lazy::of(argument).shares_memory(span);
     };
@@ -191,6 +197,8 @@ void define_fused(nb::module_& module) {
       {slot(Py_tp_call, PyVectorcall_Call), slot(Py_tp_descr_get, bind_as_method),
        slot(Py_tp_traverse, traverse_fused), slot(Py_tp_repr, describe_fused), slot(Py_tp_members, members),
        slot(Py_tp_getset, attributes), slot(Py_tp_methods, methods)});
+  show_to_tracers(fused_type, "__call__", "call_fused");
+  show_to_tracers(fused_type, "__get__", "bind_fused");
   module.def(
       "make_fused",
       [](nb::object function, bool has_own_out) {

@@ -1,6 +1,7 @@
 #include "fusing/lazy.h"
 
 #include "arguments/nest.h"
+#include "arrays/gradients.h"
 #include "arrays/result.h"
 #include "arrays/tensor.h"
 #include "errors.h"
@@ -24,14 +25,29 @@ Lazy* Lazy::find(nb::handle object) {
   return PyObject_TypeCheck(inner.ptr(), base_type) ? &of(inner) : nullptr;
 }
 
+Lazy& Lazy::checked_from(nb::handle object) {
+  Lazy* lazy = from(object);
+  if (!lazy) throw nb::type_error("expected a lazy value");
+  return *lazy;
+}
+
 nb::object Lazy::create(Operand&& operand, const std::shared_ptr<Recording>& recording, bool is_tensor) {
+  recording->note_grad_mode(*operand.kind);
   return box<Lazy>(is_tensor ? lazy_tensor_type() : operand.kind->lazy_type, std::move(operand), recording);
 }
 
 nb::object Lazy::disguised() const {
-  const nb::handle disguise = operand_.kind->disguise;
-  return disguise && Py_IS_TYPE(object().ptr(), operand_.kind->lazy_type) ? disguise(object())
-                                                                          : nb::borrow(object());
+  const Kind& kind = *operand_.kind;
+  if (!kind.disguise || !Py_IS_TYPE(object().ptr(), kind.lazy_type)) return nb::borrow(object());
+  nb::object disguise = kind.disguise(object());
+  // A custom autograd function takes its inputs' gradients without asking them, so it must be in the graph.
+  if (operand_.sources) attach_gradients({&operand_, 1}, {&disguise, 1});
+  return disguise;
+}
+
+void Lazy::set_strides(Dims strides, bool keep_channels_last) {
+  operand_.strides = std::move(strides);
+  operand_.keeps_channels_last |= keep_channels_last;
 }
 
 nb::object Lazy::for_argument(nb::handle argument, Array&& array,
@@ -41,11 +57,12 @@ nb::object Lazy::for_argument(nb::handle argument, Array&& array,
          {"cannot record a ", Py_TYPE(argument.ptr())->tp_name, "; convert it to a NumPy array"});
   }
   const MemorySpan span = array.span();
-  const bool is_tensor = Tensor::from(argument);
-  const nb::object object =
-      create(recording->is_plan() ? Operand{Value(array.view.desc), array.type, array.kind, nb::none()}
-                                  : std::move(array).to_operand(),
-             recording, is_tensor);
+  Operand operand = std::move(array).to_operand();
+  if (recording->is_plan()) {
+    operand.value = Value(import_memory(argument, Access::read, "plan", "an argument").view.desc);
+    operand.owner = nb::none();
+  }
+  const nb::object object = create(std::move(operand), recording, Tensor::from(argument));
   Lazy& lazy = of(object);
   if (!recording->is_plan()) {
     lazy.array_ = nb::borrow(argument);
@@ -59,51 +76,78 @@ nb::object Lazy::derive_copy(Operand&& operand) const {
   // The kind of another input wins only if it can be lazy.
   operand.kind = (operand.kind->of_results->lazy_type ? operand : operand_).kind->of_results;
   const bool is_tensor = !operand.value.layout().is_row_major();
-  const nb::object object = create(std::move(operand), recording_, is_tensor);
+  nb::object object = create(std::move(operand), recording_, is_tensor);
   recording_->add_pending(of(object));
-  return of(object).disguised();
+  return object;
 }
 
 nb::object Lazy::derive_view(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe, int part,
                              bool may_copy) {
   if (!operand_.kind->is_mutable) return derive_copy(std::move(operand));
   recipe->base = nb::borrow(object());
-  const nb::object object = create(std::move(operand), recording_, false);
+  nb::object object = create(std::move(operand), recording_, false);
   Lazy& view = of(object);
   view.root_ = nb::borrow(root().object());
+  ++root().view_count_;
   view.recipe_ = recipe;
   view.part_ = part;
   view.may_copy_ = may_copy;
 
   recording_->add_pending(view);
-  return view.disguised();
+  return object;
 }
 
 nb::object Lazy::unwrap(Access access, std::string_view purpose) {
   recording_->require_data(purpose);
   if (access == Access::read) {
-    if (!array_.is_valid()) read();
+    if (!array_.is_valid()) recording_->in_own_grad_mode([this] { read(); });
     return array_;
   }
+  if (access == Access::update && is_pending_ && !is_view() && view_count_ == 0 &&
+      !operand_.kind->framework && !runs_row_major(operand_.geometry())) {
+    return draft();
+  }
   // Nothing outside its family can depend on the memory of a root that has none yet.
-  if (!is_proxy()) recording_->settle(root().is_pending_ ? &root() : nullptr);
+  if (!is_proxy())
+    recording_->in_own_grad_mode([this] { recording_->settle(root().is_pending_ ? &root() : nullptr); });
   // Other frameworks may attach more than elements in a write, such as a gradient.
   if (access == Access::expose || operand_.kind->framework) mark_exposed();
   return array_;
 }
 
+/// Memory to update in the order of a result, which saves a pass in `y = x.T.astype(f); y /= 255; return y`.
+/// The value stays pending, so whatever can tell the order still gets the framework's.
+nb::object Lazy::draft() {
+  if (!draft_.is_valid() || operand_.value.node().use_count() > 1) {  // others must keep the old elements
+    const nb::object array = evaluate(Operand(operand_));
+    if (!is_pending_) return unwrap(Access::write, "an update");  // another thread was quicker
+    Operand drafted = import_memory(array, Access::read, "fuse", "a value").to_operand();
+    drafted.strides = std::move(operand_.strides);
+    operand_ = std::move(drafted);
+    draft_ = array;
+  }
+  return draft_;
+}
+
+nb::object Lazy::evaluate_stand_in() const {
+  return evaluate(Operand(operand_), {}, "fuse", Storage::stand_in);
+}
+
 void Lazy::read() {
-  if (!is_view()) return settle_as(evaluate(Operand(operand_)), true);
+  if (!is_view()) return settle_as(evaluate_stand_in(), true);
+  const bool copy_looks_alike = operand_.is_dense() || runs_row_major(operand_.geometry());
   // A real view costs nothing once its root has memory, and a broadcast is far larger than its root.
-  if (operand_.value.size() > root().operand_.value.size() && root().is_pending_) root().read();
+  if (root().is_pending_ && (!copy_looks_alike || operand_.value.size() > root().operand_.value.size()))
+    root().read();
   if (!root().is_pending_) {
     std::vector<nb::object> steps;
     for (Lazy* step = this; step->is_pending_; step = &of(step->recipe_->base))
       steps.push_back(nb::borrow(step->object()));
-    for (; !steps.empty() && !of(steps.back()).must_copy(); steps.pop_back()) of(steps.back()).settle_view();
+    for (; !steps.empty() && !(copy_looks_alike && of(steps.back()).must_copy()); steps.pop_back())
+      of(steps.back()).settle_view();
     if (steps.empty()) return;
   }
-  const nb::object array = evaluate(Operand(operand_));
+  const nb::object array = evaluate_stand_in();
   if (!array_.is_valid()) hold(array, true);
 }
 
@@ -117,7 +161,11 @@ void Lazy::mark_exposed() {
 void Lazy::hold(const nb::object& array, bool is_private) {
   Array memory = import_memory(array, Access::read, "fuse", "a value");
   span_ = memory.span();
-  operand_ = std::move(memory).to_operand();
+  Operand held = std::move(memory).to_operand();
+  if (is_private) held.strides = std::move(operand_.strides);  // the copy of a view has others
+  held.keeps_channels_last = operand_.keeps_channels_last;
+  operand_ = std::move(held);
+  draft_.reset();
   array_ = array;
   is_private_ = is_private;
 }
@@ -132,7 +180,7 @@ void Lazy::settle_as(const nb::object& array, bool is_private) {
 void Lazy::settle_view() {
   if (!is_pending_) return;
   const nb::object view = must_copy() ? nb::object() : make_real_view();
-  settle_as(view.is_valid() ? view : evaluate(Operand(operand_)), !view.is_valid());
+  settle_as(view.is_valid() ? view : evaluate_stand_in(), !view.is_valid());
 }
 
 /// Whether this is a pending reshape that the strides of its settled base rule out as a view.
@@ -162,6 +210,13 @@ nb::object Lazy::make_real_view() const {
   return part_ == kWholeResult ? recipe->result : recipe->result[part_];
 }
 
-nb::object Lazy::release_array() { return std::exchange(is_private_, false) ? array_ : nb::object(); }
+nb::object Lazy::release_array() {
+  if (draft_.is_valid() && operand_.value.node().use_count() == 1) return std::move(draft_);
+  if (!is_private_ ||
+      import_memory(array_, Access::read, "fuse", "a value").view.desc != operand_.result_desc())
+    return {};
+  is_private_ = false;
+  return array_;
+}
 
 }  // namespace restride::python

@@ -37,20 +37,29 @@ class Lazy {
   Lazy& operator=(const Lazy&) = delete;
   ~Lazy() {
     if (is_pending_) recording_->remove_pending(*this);
+    if (is_view()) --root().view_count_;
   }
 
   /// Null unless `object` is a lazy value or the disguise of one.
   static Lazy* from(nb::handle object) { return PyArray_CheckExact(object.ptr()) ? nullptr : find(object); }
   static Lazy& of(nb::handle object) { return unbox<Lazy>(object); }
+  /// Like `from`, but anything else is a TypeError.
+  static Lazy& checked_from(nb::handle object);
 
-  // These three return what the function sees, which may be a disguise.
-
-  /// Stands for an argument. In a plan, it is only the descriptor of `array`.
+  /// What the function sees for an argument. In a plan, it is only the descriptor of `array`.
   static nb::object for_argument(nb::handle argument, Array&& array,
                                  const std::shared_ptr<Recording>& recording);
   nb::object derive_copy(Operand&& operand) const;
   nb::object derive_view(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe, int part,
                          bool may_copy);
+  /// What the function sees: this value, or its disguise.
+  nb::object disguised() const;
+  void set_strides(Dims strides, bool keep_channels_last);
+  /// The operand, for an operation that is being recorded.
+  const Operand& use() {
+    is_bypassed_ |= is_pending_;
+    return operand_;
+  }
 
   nb::handle object() const { return reinterpret_cast<PyObject*>(const_cast<Lazy*>(this)) - 1; }
   const Operand& operand() const { return operand_; }
@@ -58,6 +67,10 @@ class Lazy {
   bool is_proxy() const {
     return !is_pending_ && array_.is_valid() && (root().is_exposed_ || recording_->is_closed());
   }
+  bool can_record() const { return !is_proxy() && recording_->is_in_own_grad_mode(); }
+  /// Whether something was derived from it that reads past its array, so that no gradient passes through
+  /// that.
+  bool is_bypassed() const { return is_bypassed_; }
   /// Whether its family has memory that `span` overlaps.
   bool shares_memory(const MemorySpan& span) const { return root().span_.overlaps(span); }
 
@@ -71,13 +84,14 @@ class Lazy {
 
   static Lazy* find(nb::handle object);
   static nb::object create(Operand&& operand, const std::shared_ptr<Recording>& recording, bool is_tensor);
-  nb::object disguised() const;
 
   bool is_view() const { return root_.is_valid(); }
   const Lazy& root() const { return is_view() ? of(root_) : *this; }
   Lazy& root() { return is_view() ? of(root_) : *this; }
 
   void read();
+  nb::object draft();
+  nb::object evaluate_stand_in() const;
   void mark_exposed();
   void hold(const nb::object& array, bool is_private);
   void settle_as(const nb::object& array, bool is_private);
@@ -90,6 +104,9 @@ class Lazy {
   /// The elements, if they are in memory. For a pending view this is a copy, which is only read.
   nb::object array_;
   MemorySpan span_;
+  /// The row-major array that a pending root reads, if it has been updated. See `draft`.
+  nb::object draft_;
+  int64_t view_count_ = 0;
 
   nb::object root_;
   std::shared_ptr<ViewRecipe> recipe_;
@@ -100,11 +117,13 @@ class Lazy {
   bool is_pending_ = false;
   bool is_exposed_ = false;
   bool is_private_ = false;
+  bool is_bypassed_ = false;
   Lazy* older_ = nullptr;
   Lazy* newer_ = nullptr;
 };
 
 /// Adds the types of lazy values to `module`, and the functions with which Python code evaluates them.
 void define_lazy_types(nb::module_& module);
+void define_framework_support(nb::module_& module);
 
 }  // namespace restride::python

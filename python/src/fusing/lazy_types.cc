@@ -78,12 +78,6 @@ nb::object unwrap_nest(nb::handle nest, const nb::str& purpose) {
   return map_nest(nest, [&](nb::handle leaf) { return unwrap(leaf, kAccess, text_of(purpose)); });
 }
 
-const Lazy& checked_lazy(nb::handle object) {
-  const Lazy* lazy = Lazy::from(object);
-  if (!lazy) throw nb::type_error("expected a lazy value");
-  return *lazy;
-}
-
 }  // namespace
 
 void define_lazy_types(nb::module_& module) {
@@ -115,16 +109,18 @@ void define_lazy_types(nb::module_& module) {
   using nb::literals::operator""_a;
   module.def("read", unwrap_nest<Access::read>, "nest"_a.none(), "purpose"_a,
              "Replaces lazy values by arrays that will only be read, and of which no view is kept.");
+  module.def("update", unwrap_nest<Access::update>, "nest"_a.none(), "purpose"_a,
+             "Like write, for a step that cannot tell the strides. Read its other operands first.");
   module.def("write", unwrap_nest<Access::write>, "nest"_a.none(), "purpose"_a,
              "Replaces lazy values by arrays that will be written now, and of which no view is kept.");
   module.def("expose", unwrap_nest<Access::expose>, "nest"_a.none(), "purpose"_a,
              "Replaces lazy values by arrays with which anything may be done, now or later.");
   module.def(
-      "is_proxy", [](nb::handle lazy) { return checked_lazy(lazy).is_proxy(); }, "lazy"_a);
+      "is_proxy", [](nb::handle lazy) { return Lazy::checked_from(lazy).is_proxy(); }, "lazy"_a);
   module.def(
-      "is_planned", [](nb::handle lazy) { return checked_lazy(lazy).recording().is_plan(); }, "lazy"_a);
+      "is_planned", [](nb::handle lazy) { return Lazy::checked_from(lazy).recording().is_plan(); }, "lazy"_a);
   module.def(
-      "empty_like", [](nb::handle lazy) { return empty_like(checked_lazy(lazy).operand()); }, "lazy"_a);
+      "empty_like", [](nb::handle lazy) { return empty_like(Lazy::checked_from(lazy).operand()); }, "lazy"_a);
 }
 
 }  // namespace restride::python

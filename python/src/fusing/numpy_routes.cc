@@ -47,7 +47,7 @@ bool has_scalar(const Results& results) {
 /// too: the framework either copes or raises just what it would without `fuse`.
 nb::object record(const Lazy& self, const Operation& operation, nb::handle function,
                   const CallArguments& arguments) {
-  if (self.is_proxy()) return {};
+  if (!self.can_record()) return {};
   const bool is_plan = self.recording().is_plan();
   try {
     Call call(operation, Dialect::numpy, arguments);
@@ -146,7 +146,7 @@ PyMethodDef* ndarray_methods() {
                                   method<kSqueeze>(),
                                   method<kRavel>(),
                                   method<kFlatten>(),
-                                  method<kCopy>(),
+                                  method<kCopyMethod>(),
                                   method<kAsType>(),
                                   method<kRepeat>(),
                                   method<kTake>(),

@@ -15,6 +15,21 @@ void Recording::require_data(std::string_view purpose) const {
         ". A plan only moves elements and cannot look at them; fuse evaluates such a step and goes on"});
 }
 
+void Recording::note_grad_mode(const Kind& kind) {
+  if (!kind.autograd || differentiable_kind_ || is_plan()) return;
+  is_grad_enabled_ = kind.is_grad_enabled().is(Py_True);
+  differentiable_kind_ = &kind;
+}
+
+bool Recording::is_in_own_grad_mode() const {
+  return !differentiable_kind_ || differentiable_kind_->is_grad_enabled().is(Py_True) == is_grad_enabled_;
+}
+
+void Recording::in_own_grad_mode(const std::function<void()>& body) const {
+  if (is_in_own_grad_mode()) return body();
+  differentiable_kind_->autograd.attr("run_in_mode")(is_grad_enabled_, nb::cpp_function([&] { body(); }));
+}
+
 void Recording::add_pending(Lazy& lazy) {
   lazy.is_pending_ = true;
   lazy.older_ = std::exchange(newest_pending_, &lazy);
@@ -43,7 +58,7 @@ bool Recording::settle_current(const Lazy* root) {
     (lazy->is_view() ? views : copies).push_back(nb::borrow(lazy->object()));
     if (!lazy->is_view()) operands.push_back(lazy->operand());
   }
-  const std::vector<nb::object> arrays = evaluate(operands, {}, "fuse");
+  const std::vector<nb::object> arrays = evaluate(operands, {}, "fuse", Storage::stand_in);
   for (size_t i = 0; i < copies.size(); ++i) Lazy::of(copies[i]).settle_as(arrays[i], true);
   std::ranges::reverse(views);  // a base is older than its views
   for (const nb::object& view : views) Lazy::of(view).settle_view();
@@ -53,7 +68,7 @@ bool Recording::settle_current(const Lazy* root) {
 void Recording::close() {
   is_closed_ = true;
   arguments_.clear();
-  if (newest_pending_ && !is_plan()) settle();
+  if (newest_pending_ && !is_plan()) in_own_grad_mode([this] { settle(); });
 }
 
 }  // namespace restride::python

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
 
-#include "python_api.h"
+#include "arrays/kind.h"
 
 namespace restride::python {
 
@@ -36,6 +37,13 @@ class Recording {
   /// In a plan, raises an error that names `purpose`.
   void require_data(std::string_view purpose) const;
 
+  /// Notes whether the autograd of `kind`, if it has one, is on.
+  void note_grad_mode(const Kind& kind);
+  /// Nothing is recorded in another mode, such as an inner `no_grad`: only the framework knows all it means.
+  bool is_in_own_grad_mode() const;
+  /// Runs `body`, which evaluates what was recorded, in the mode in which it was.
+  void in_own_grad_mode(const std::function<void()>& body) const;
+
   /// The lazy values for the arguments, until the recording is closed.
   std::vector<nb::object>& arguments() { return arguments_; }
 
@@ -56,6 +64,8 @@ class Recording {
   Mode mode_;
   uint64_t serial_;
   bool is_closed_ = false;
+  const Kind* differentiable_kind_ = nullptr;
+  bool is_grad_enabled_ = false;
   std::vector<nb::object> arguments_;
   /// A list through the values themselves, newest first.
   Lazy* newest_pending_ = nullptr;

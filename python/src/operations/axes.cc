@@ -1,5 +1,6 @@
 // Rearranging axes.
 #include "operations/call.h"
+#include "restride/rearrange.h"
 
 namespace restride::python {
 namespace {
@@ -47,6 +48,7 @@ Results apply_reshape(Call& call) {
 
 Results apply_ravel(Call& call) {
   const auto [x, order] = call.arguments<2>();
+  call.set_view_strides({});  // unlike reshape, it copies whatever is not row-major
   return reshape_in_order(call, call.input(x), {-1}, order);
 }
 
@@ -60,12 +62,24 @@ Results apply_expand_dims(Call& call) {
   return expand_dims(call.input(x), axis.to_ints());
 }
 
-template <Value (*kRearrange)(const Value&, int64_t, DepthOrder)>
+template <Value (*kExchange)(const Value&, int64_t, DepthOrder)>
 Results apply_depth_exchange(Call& call) {
   const auto [x, block, mode] = call.arguments<3>();
   const std::string_view order = mode.to_text("DCR");
   if (order != "DCR" && order != "CRD") mode.reject(ErrorKind::value, "'DCR' or 'CRD'");
-  return kRearrange(call.input(x), block.to_int(), order == "DCR" ? DepthOrder::dcr : DepthOrder::crd);
+  const Value input = call.input(x);
+  call.keep_channels_last();
+  return kExchange(input, block.to_int(), order == "DCR" ? DepthOrder::dcr : DepthOrder::crd);
+}
+
+Results apply_rearrange(Call& call) {
+  const auto [x, pattern] = call.arguments<2>();
+  SmallVector<AxisSize, 8> sizes;
+  call.for_each_free_keyword([&](const Argument& size) { sizes.push_back({size.name(), size.to_int()}); });
+  const Value input = is_list_or_tuple(x.object())
+                          ? on_behalf_of(call.name(), [&, &list = x] { return stack(call.inputs(list)); })
+                          : call.input(x);
+  return rearrange(input, pattern.to_text(), sizes);
 }
 
 }  // namespace
@@ -95,5 +109,9 @@ constinit const Operation kDepthToSpace{"depth_to_space(x, block, mode='DCR', *,
 constinit const Operation kSpaceToDepth{"space_to_depth(x, block, mode='DCR', *, out=None)",
                                         "Moves square blocks of pixels of an NCHW tensor into channels.",
                                         Aliasing::copy, apply_depth_exchange<space_to_depth>};
+constinit const Operation kRearrange{
+    "rearrange(tensor, pattern, *, out=None, **axes_lengths)",
+    "Splits, reorders, merges and repeats axes by a pattern of einops. A list of arrays is stacked first.",
+    Aliasing::copy, apply_rearrange};
 
 }  // namespace restride::python

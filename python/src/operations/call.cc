@@ -1,8 +1,10 @@
 #include "operations/call.h"
 
 #include "arguments/nest.h"
+#include "arrays/gradients.h"
 #include "arrays/result.h"
 #include "fusing/lazy.h"
+#include "restride/views.h"
 
 namespace restride::python {
 namespace {
@@ -30,16 +32,17 @@ bool Call::is_planned() const { return first_lazy_ && first_lazy_->recording().i
 
 void Call::look_for_lazy(nb::handle object) {
   Lazy* lazy = Lazy::from(object);
-  if (!lazy || lazy->is_proxy()) return;
+  if (!lazy || !lazy->can_record()) return;
   if (first_lazy_ && !lazy->recording().outranks(first_lazy_->recording())) return;
   first_lazy_ = lazy;
   first_lazy_object_ = nb::borrow(lazy->object());
+  is_bare_ = lazy->operand().kind->disguise && object.is(first_lazy_object_);
 }
 
 Operand Call::import(nb::handle object, std::string_view name) const {
   if (!first_lazy_) return import_memory(object, Access::read, this->name(), name).to_operand();
-  const Lazy* lazy = Lazy::from(object);
-  if (lazy && !lazy->is_proxy() && &lazy->recording() == &first_lazy_->recording()) return lazy->operand();
+  Lazy* lazy = Lazy::from(object);
+  if (lazy && !lazy->is_proxy() && &lazy->recording() == &first_lazy_->recording()) return lazy->use();
   // Nothing would tell the recording of a write to any other array.
   Operand operand = import_memory(object, Access::read, this->name(), name).to_operand();
   return out() ? std::move(operand) : snapshot(operand);
@@ -49,7 +52,60 @@ Value Call::inherit(Operand&& operand) {
   type_ = std::move(operand.type);
   kind_ = operand.kind;
   owner_ = std::move(operand.owner);
-  return as_seen(std::move(operand.value));
+  sources_ = std::move(operand.sources);
+  Value value = as_seen(std::move(operand.value));
+  note_input(value, operand);
+  return value;
+}
+
+void Call::note_input(const Value& value, Operand& operand) {
+  has_channels_last_input_ |= operand.keeps_channels_last;
+  if (first_input_) return other_inputs_.push_back({value, std::move(operand.strides)});
+  first_input_.emplace(Input{value, std::move(operand.strides)});
+}
+
+Geometry Call::geometry_of(const Value& view, size_t input) const {
+  const auto& [base, strides] = input == 0 ? first_input_.value() : other_inputs_[input - 1];
+  if (!strides.empty()) return {view.shape(), view_strides(view, base, strides)};
+  return {view.shape(), view_strides(view, base, dense_strides(base.shape(), {}, base.dtype().size()))};
+}
+
+void Call::keep_channels_last() {
+  const auto is_one = [](const Input& input) { return is_channels_last(input.value.shape(), input.strides); };
+  if (kind_->has_channels_last && first_input_ && is_one(*first_input_) &&
+      std::ranges::all_of(other_inputs_, is_one))
+    order_ = channels_last_order(first_input_->value.rank());
+}
+
+bool Call::has_only_row_major_inputs() const {
+  const auto is_usual = [](const Input& input) {
+    return input.strides.empty() || runs_row_major({input.value.shape(), input.strides});
+  };
+  return first_input_ && is_usual(*first_input_) && std::ranges::all_of(other_inputs_, is_usual);
+}
+
+void Call::keep_order(Span<Value> views) {
+  if (!follows_numpy_order()) return keep_channels_last();
+  if (has_only_row_major_inputs()) return;
+  std::vector<Geometry> arrays;
+  arrays.reserve(views.size());
+  for (size_t i = 0; i < views.size(); ++i) arrays.push_back(geometry_of(views[i], i));
+  order_ = order_by_strides(arrays);
+}
+
+Operand Call::result(Value&& value) const {
+  Operand operand{std::move(value), *type_, kind_, owner_, {}, has_channels_last_input_, sources_};
+  if (!kind_->is_mutable || !operand.value.layout().is_row_major() || operand.value.size() == 0)
+    return operand;
+  if (makes_views()) {
+    operand.strides = view_strides_ ? *view_strides_ : geometry_of(operand.value).strides;
+    // Only NumPy has such views.
+    if (kind_->framework && std::ranges::any_of(operand.strides, [](int64_t stride) { return stride < 0; }))
+      operand.strides.clear();
+  } else if (!order_.empty() && std::ssize(order_) == operand.value.rank()) {
+    operand.lay_out(order_);
+  }
+  return operand;
 }
 
 /// To NumPy, a Tensor is its logical array.
@@ -72,10 +128,13 @@ std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<Elem
   values.reserve(objects.size());
   owner_ = checked(PyTuple_New(std::ssize(objects)));
   type_ = type;
+  other_inputs_.reserve(objects.size() - 1);
+  std::vector<Sources> sources;
   for (size_t i = 0; i < objects.size(); ++i) {
     Operand operand = import(objects[i], "an input");
     if (!type_) type_ = operand.type;
-    if (!kind_ || (!kind_->framework && operand.kind->framework)) kind_ = operand.kind;
+    if (!kind_ || (!kind_->framework && operand.kind->framework) || operand.sources) kind_ = operand.kind;
+    if (operand.sources) sources.push_back(std::move(operand.sources));
     if (operand.type != *type_) {
       if (!type) {
         fail(ErrorKind::type, name(),
@@ -85,8 +144,10 @@ std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<Elem
       operand.value = checked_cast(operand.value, operand.type, *type_, name());
     }
     values.push_back(as_seen(std::move(operand.value)));
+    note_input(values.back(), operand);
     PyTuple_SET_ITEM(owner_.ptr(), i, operand.owner.release().ptr());
   }
+  sources_ = merge_sources(sources);
   return values;
 }
 
@@ -107,9 +168,10 @@ nb::object Call::deliver(Results&& results, const std::shared_ptr<ViewRecipe>& r
   if (is_numpy() && out) fail(ErrorKind::type, name(), {"out= is not recorded"});
   if (first_lazy_ && out) first_lazy_->recording().require_data(joined({name(), " with out="}));
   const auto record = [&](Value&& value, int part) {
-    if (!recipe) return first_lazy_->derive_copy(result(std::move(value)));
-    return first_lazy_->derive_view(result(std::move(value)), recipe, part,
-                                    aliasing_ == Aliasing::view_if_possible);
+    nb::object lazy = recipe ? first_lazy_->derive_view(result(std::move(value)), recipe, part,
+                                                        aliasing_ == Aliasing::view_if_possible)
+                             : first_lazy_->derive_copy(result(std::move(value)));
+    return is_bare_ ? lazy : Lazy::of(lazy).disguised();
   };
 
   if (Value* value = std::get_if<Value>(&results)) {

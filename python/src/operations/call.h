@@ -22,6 +22,7 @@ class Call {
   Call(const Operation& operation, Dialect dialect, const CallArguments& arguments)
       : operation_(operation),
         dialect_(dialect),
+        given_(arguments),
         bound_(operation.signature.bind(arguments)),
         aliasing_(operation.aliasing) {}
 
@@ -39,6 +40,15 @@ class Call {
     (std::make_index_sequence<N>());
   }
 
+  /// Calls `visit(const Argument&)` for each keyword that is no parameter.
+  template <class Visit>
+  void for_each_free_keyword(Visit visit) const {
+    given_.for_each_keyword([&](nb::handle keyword, nb::handle value) {
+      if (!operation_.signature.has_parameter(text_of(keyword)))
+        visit(Argument(value, name(), text_of(keyword)));
+    });
+  }
+
   Value input(const Argument& array);
   /// The arrays of a sequence. They must have one type, unless `type` says to which they are cast.
   std::vector<Value> inputs(const Argument& arrays, const std::optional<ElementType>& type = {});
@@ -51,6 +61,22 @@ class Call {
   /// Casts `value`, which has `type()`, and with it the results.
   Value cast(const Value& value, const ElementType& type);
   void set_aliasing(Aliasing aliasing) { aliasing_ = aliasing; }
+
+  // Unless one of these is called, a new array is row-major, and a view has the strides that its steps give.
+
+  /// The shape and strides of a view of an input.
+  Geometry geometry_of(const Value& view, size_t input = 0) const;
+  /// Whether NumPy's own function would make the result, from NumPy's arrays.
+  bool follows_numpy_order() const { return is_numpy() && !kind_->framework; }
+  bool has_only_row_major_inputs() const;
+  /// The order of the result's axes in memory, outermost first.
+  void set_order(Dims order) { order_ = std::move(order); }
+  void set_view_strides(Dims strides) { view_strides_ = std::move(strides); }
+  /// If all inputs are PyTorch's channels-last tensors, so are the results.
+  void keep_channels_last();
+  /// That, or NumPy's order "K" for these views, one of each input.
+  void keep_order(Span<Value> views);
+
   /// Whether the call is part of a plan, where nothing can be left to NumPy.
   bool is_planned() const;
 
@@ -69,19 +95,35 @@ class Call {
   Operand import(nb::handle object, std::string_view name) const;
   Value inherit(Operand&& operand);
   Value as_seen(Value&& value) const;
-  Operand result(Value&& value) const { return {std::move(value), *type_, kind_, owner_}; }
+  void note_input(const Value& value, Operand& operand);
+  Operand result(Value&& value) const;
 
   const Operation& operation_;
   Dialect dialect_;
+  CallArguments given_;
   Signature::Bound bound_;
   Aliasing aliasing_;
 
   /// An input from the recording that the results will belong to, and a reference to it.
   Lazy* first_lazy_ = nullptr;
   nb::object first_lazy_object_;
+  /// Whether that came without its disguise, from the framework's dialect, which disguises the results.
+  bool is_bare_ = false;
   std::optional<ElementType> type_;
   const Kind* kind_ = nullptr;
   nb::object owner_;
+  Sources sources_;
+
+  /// The inputs, and the strides of the framework's arrays for them. The first needs no allocation.
+  struct Input {
+    Value value;
+    Dims strides;
+  };
+  std::optional<Input> first_input_;
+  std::vector<Input> other_inputs_;
+  bool has_channels_last_input_ = false;
+  Dims order_;
+  std::optional<Dims> view_strides_;
 };
 
 inline Value flattened(const Value& x) { return reshape(x, {-1}); }

@@ -4,11 +4,14 @@
 namespace restride::python {
 namespace {
 
+template <char kDefaultOrder>
 Results apply_copy(Call& call) {
   const auto [x, order] = call.arguments<2>();
-  const std::string_view name = order.to_text("K");
+  const std::string_view name = order.to_text(kDefaultOrder == 'K' ? "K" : "C");
   if (name != "K" && name != "C") order.reject(ErrorKind::value, "'K' or 'C', as results are row-major");
-  return call.input(x);
+  Value input = call.input(x);
+  if (name == "K") call.keep_order({input});
+  return input;
 }
 
 Results apply_astype(Call& call) {
@@ -17,6 +20,7 @@ Results apply_astype(Call& call) {
   const Value input = call.input(x);
   const ElementType type = dtype.to_type();
   if (!copy.to_bool(true) && type == call.type()) call.set_aliasing(Aliasing::view);
+  call.keep_order({input});
   return call.cast(input, type);
 }
 
@@ -28,7 +32,8 @@ Results apply_reorder(Call& call) {
 }  // namespace
 
 constinit const Operation kCopy{"copy(a, order='K', subok=False, *, out=None)",
-                                "A dense copy of any strided view.", Aliasing::copy, apply_copy};
+                                "A dense copy of any strided view.", Aliasing::copy, apply_copy<'K'>};
+constinit const Operation kCopyMethod{"copy(a, order='C')", nullptr, Aliasing::copy, apply_copy<'C'>};
 constinit const Operation kAsType{
     "astype(x, dtype, /, *, copy=True, device=None, out=None)",
     "Casts floats, and integers of up to 32 bits, to float16, bfloat16, float32 or float64.", Aliasing::copy,

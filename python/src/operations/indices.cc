@@ -32,8 +32,19 @@ std::optional<Index> to_basic_index(const Argument& key) {
 
 bool is_integer(const Index& item) { return std::holds_alternative<int64_t>(item); }
 
+/// NumPy lays out the axes of a list first, from `first` on in the result, and then the rest in their old
+/// order.
+Dims order_after_list(Geometry rest, int64_t replaced_axis, int64_t first, int64_t count) {
+  rest.shape.erase(replaced_axis);
+  rest.strides.erase(replaced_axis);
+  Dims order;
+  for (int64_t i = 0; i < count; ++i) order.push_back(first + i);
+  for (const int64_t axis : order_by_strides({&rest, 1})) order.push_back(axis < first ? axis : axis + count);
+  return order;
+}
+
 /// Applies `items`, in which a whole range stands at `position` in the place of `list`.
-Value index_with_list(const Value& x, Span<Index> items, size_t position, const IndexList& list) {
+Value index_with_list(Call& call, const Value& x, Span<Index> items, size_t position, const IndexList& list) {
   const Value selected = index(x, items);
   const auto makes_axis = [](const Index& item) { return !is_integer(item); };
   const Span<Index> before = items.first(position), after = items.subspan(position + 1);
@@ -44,8 +55,11 @@ Value index_with_list(const Value& x, Span<Index> items, size_t position, const 
   Value taken = take(selected, list.values, list.shape, axis);
 
   // Next to a list, integers count as lists too. Unless they are all neighbours, the new axes come first.
-  if (std::ranges::is_partitioned(before, makes_axis) && std::ranges::is_partitioned(after, is_integer))
-    return taken;
+  const bool stays =
+      std::ranges::is_partitioned(before, makes_axis) && std::ranges::is_partitioned(after, is_integer);
+  call.set_order(
+      order_after_list(call.geometry_of(selected), axis, stays ? axis : 0, std::ssize(list.shape)));
+  if (stays) return taken;
   Dims source, destination;
   for (int64_t i = 0; i < std::ssize(list.shape); ++i) {
     source.push_back(axis + i);
@@ -68,6 +82,10 @@ Results apply_index(Call& call) {
       // Other frameworks have other rules for where the new axes go.
       if (list || call.kind()->framework || !(is_list || Lazy::from(object)))
         key.reject(ErrorKind::type, "basic, with at most one list of integers");
+      if (PyArray_Check(object) && PyArray_NDIM(as_ndarray(object)) > 1 && !call.is_planned() &&
+          !PyArray_IS_C_CONTIGUOUS(as_ndarray(object))) {
+        key.reject(ErrorKind::value, "row-major, as its order may become that of the result");
+      }
       list = to_index_list(call, key.item(object));
       list_position = items.size();
     }
@@ -75,7 +93,7 @@ Results apply_index(Call& call) {
   }
   if (!list) return index(input, items);
   call.set_aliasing(Aliasing::copy);
-  return index_with_list(input, items, list_position, *list);
+  return index_with_list(call, input, items, list_position, *list);
 }
 
 }  // namespace

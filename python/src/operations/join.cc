@@ -27,11 +27,17 @@ void check_casting(const Argument& casting, const Argument& dtype) {
   }
 }
 
+Value concatenate_in_order(Call& call, Span<Value> inputs, int64_t axis) {
+  Value joined = concatenate(inputs, axis);
+  call.keep_order(inputs);
+  return joined;
+}
+
 Results apply_concatenate(Call& call) {
   const auto [arrays, axis, out, dtype, casting] = call.arguments<5>();
   check_casting(casting, dtype);
   std::vector<Value> inputs = inputs_to_join(call, arrays, dtype);
-  if (!axis.object().is_none()) return concatenate(inputs, axis.to_int(0));
+  if (!axis.object().is_none()) return concatenate_in_order(call, inputs, axis.to_int(0));
   for (Value& input : inputs) input = flattened(input);
   return concatenate(inputs, 0);
 }
@@ -39,7 +45,13 @@ Results apply_concatenate(Call& call) {
 Results apply_stack(Call& call) {
   const auto [arrays, axis, out, dtype, casting] = call.arguments<5>();
   check_casting(casting, dtype);
-  return stack(inputs_to_join(call, arrays, dtype), axis.to_int(0));
+  std::vector<Value> inputs = inputs_to_join(call, arrays, dtype);
+  Value stacked = stack(inputs, axis.to_int(0));
+  if (call.follows_numpy_order() && !call.has_only_row_major_inputs()) {
+    for (Value& input : inputs) input = expand_dims(input, {axis.to_int(0)});
+    call.keep_order(inputs);
+  }
+  return stacked;
 }
 
 /// `hstack`, `vstack` and `dstack`, whose inputs first get at least 1, 2 and 3 axes.
@@ -51,7 +63,7 @@ Results apply_stack_at_rank(Call& call) {
     while (input.rank() < kRank) input = expand_dims(input, {input.rank() == 2 ? 2 : 0});
   }
   const int64_t axis = kRank == 3 ? 2 : kRank == 1 && inputs[0].rank() > 1 ? 1 : 0;
-  return concatenate(inputs, axis);
+  return concatenate_in_order(call, inputs, axis);
 }
 
 }  // namespace

@@ -32,9 +32,9 @@ extern const Operation kPad;
 extern const Operation kSplit, kArraySplit, kHSplit, kVSplit, kDSplit, kUnstack;
 extern const Operation kConcatenate, kStack, kHStack, kVStack, kDStack;
 extern const Operation kTranspose, kMatrixTranspose, kSwapAxes, kMoveAxis, kRot90, kReshape, kRavel, kFlatten,
-    kSqueeze, kExpandDims, kDepthToSpace, kSpaceToDepth;
+    kSqueeze, kExpandDims, kDepthToSpace, kSpaceToDepth, kRearrange;
 extern const Operation kBroadcastTo, kTile, kRepeat, kFill;
-extern const Operation kCopy, kAsType, kReorder;
+extern const Operation kCopy, kCopyMethod, kAsType, kReorder;
 
 /// Adds the eager functions to `module`.
 void define_eager_functions(nb::handle module);

@@ -80,6 +80,16 @@ std::vector<PadValue> to_values(const Call& call, const Argument& argument, int 
   return converted;
 }
 
+/// `np.pad` keeps only the order of a dense column-major array. PyTorch keeps channels-last unless it wraps.
+void choose_order(Call& call, const Value& input, PadMode mode) {
+  if (!call.follows_numpy_order()) {
+    if (mode != PadMode::wrap) call.keep_channels_last();
+  } else if (!call.has_only_row_major_inputs() && input.size() > 0) {
+    Dims order = column_major_order(input.rank());
+    if (is_dense_in(order, call.geometry_of(input), input.dtype().size())) call.set_order(std::move(order));
+  }
+}
+
 Results apply_pad(Call& call) {
   const auto [x, pad_width, mode_name, constant_values, reflect_type] = call.arguments<5>();
   const Value input = call.input(x);
@@ -95,6 +105,7 @@ Results apply_pad(Call& call) {
   if (constant_values.object() && mode != PadMode::constant)
     mode_name.reject(ErrorKind::value, "'constant' with constant_values");
 
+  choose_order(call, input, *mode);
   // Zero is not all zero bits in a string, where it is "0", nor in every fp8 type.
   const bool is_zero_bits = !constant_values.object() && call.type().dtype().code() != TypeCode::opaque;
   if (mode != PadMode::constant || is_zero_bits) return pad(input, widths, *mode);

@@ -17,7 +17,12 @@ Results apply_broadcast_to(Call& call) {
 
 Results apply_tile(Call& call) {
   const auto [x, repeats] = call.arguments<2>();
-  return tile(call.input(x), repeats.to_ints());
+  const Dims counts = repeats.to_ints();
+  Value tiled = tile(call.input(x), counts);
+  // With nothing to repeat, NumPy makes a plain copy.
+  if (call.follows_numpy_order() && std::ranges::count(counts, 1) == std::ssize(counts))
+    call.keep_order({tiled});
+  return tiled;
 }
 
 Results apply_repeat(Call& call) {

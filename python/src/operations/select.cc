@@ -16,12 +16,16 @@ Dims axes_or_all(const Argument& axes, const Value& x) {
 
 Results apply_slice(Call& call) {
   const auto [x, offsets, sizes, steps] = call.arguments<4>();
-  return slice(call.input(x), offsets.to_ints(), sizes.to_ints(), steps.given() ? steps.to_ints() : Dims());
+  const Value input = call.input(x);
+  call.keep_channels_last();
+  return slice(input, offsets.to_ints(), sizes.to_ints(), steps.given() ? steps.to_ints() : Dims());
 }
 
 Results apply_flip(Call& call) {
   const auto [x, axis] = call.arguments<2>();
-  return axis.given() ? flip(call.input(x), axis.to_ints()) : flip(call.input(x));
+  const Value input = call.input(x);
+  call.keep_channels_last();
+  return axis.given() ? flip(input, axis.to_ints()) : flip(input);
 }
 
 template <int kAxis>
@@ -48,7 +52,10 @@ Results apply_take(Call& call) {
 Results apply_roll(Call& call) {
   const auto [x, shift, axis] = call.arguments<3>();
   const Value input = call.input(x);
-  if (axis.given()) return roll(input, shift.to_ints(), axis.to_ints());
+  if (axis.given()) {
+    call.keep_order({input});
+    return roll(input, shift.to_ints(), axis.to_ints());
+  }
   int64_t total = 0;
   for (const int64_t step : shift.to_ints()) total += step % std::max<int64_t>(input.size(), 1);
   return roll(input, total);
@@ -61,13 +68,19 @@ Results apply_fftshift(Call& call) {
   const Dims axes = axes_or_all(axis_list, input);
   Dims shifts;
   for (const int64_t axis : axes) shifts.push_back(kDirection * (extent_or_zero(input, axis) / 2));
+  call.keep_order({input});
   return roll(input, shifts, axes);
 }
 
 Results apply_sliding_window_view(Call& call) {
   const auto [x, window, axis] = call.arguments<3>();
   const Value input = call.input(x);
-  return sliding_windows(input, window.to_ints(), axes_or_all(axis, input));
+  const Dims axes = axes_or_all(axis, input);
+  Value windows = sliding_windows(input, window.to_ints(), axes);
+  Dims strides = call.geometry_of(input).strides;
+  for (const int64_t along : axes) strides.push_back(strides[along < 0 ? along + input.rank() : along]);
+  call.set_view_strides(std::move(strides));
+  return windows;
 }
 
 }  // namespace
