@@ -27,7 +27,8 @@ class RESTRIDE_API Adder {
 };
 
 /// The gradient of each of `inputs`, given one for each of `results`; nothing for an input that none of them
-/// reads. The gradient of a one-to-one chain is a chain too, and needs no `adder`. No input's data is read.
+/// depends on. The gradient of a one-to-one chain is a chain too, and needs no `adder`. No input's data is
+/// read.
 RESTRIDE_API std::vector<std::optional<Value>> pull_back(Span<Value> inputs, Span<Value> results,
                                                          Span<Value> gradients, Adder& adder);
 

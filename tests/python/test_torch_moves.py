@@ -1,6 +1,7 @@
 """PyTorch's own functions are recorded, with its values, strides, views and gradients."""
 
 import math
+import pickle
 
 import pytest
 from checks import count_passes
@@ -183,6 +184,13 @@ def test_channels_last_stays_where_pytorch_keeps_it(ours, theirs):
     for function in as_function(ours), rs.fuse(as_function(ours)), rs.fuse(as_function(theirs)):
         assert_equal(function(x), expected)
         assert function(x).stride() == expected.stride()
+
+
+def test_a_pickled_plan_keeps_channels_last():
+    x = channels_last(2, 3, 4, 5)
+    plan = pickle.loads(pickle.dumps(rs.plan(lambda x: x.flip(3), x)))
+    assert_equal(plan(x), x.flip(3))
+    assert plan(x).stride() == x.stride()
 
 
 def test_other_results_are_row_major_unless_the_code_asks():

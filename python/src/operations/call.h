@@ -71,7 +71,7 @@ class Call {
   bool has_only_row_major_inputs() const;
   /// The order of the result's axes in memory, outermost first.
   void set_order(Dims order) { order_ = std::move(order); }
-  void set_view_strides(Dims strides) { view_strides_ = std::move(strides); }
+  void set_view_strides(Ints strides) { view_strides_.emplace(strides); }
   /// If all inputs are PyTorch's channels-last tensors, so are the results.
   void keep_channels_last();
   /// That, or NumPy's order "K" for these views, one of each input.

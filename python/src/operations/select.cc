@@ -79,7 +79,7 @@ Results apply_sliding_window_view(Call& call) {
   Value windows = sliding_windows(input, window.to_ints(), axes);
   Dims strides = call.geometry_of(input).strides;
   for (const int64_t along : axes) strides.push_back(strides[along < 0 ? along + input.rank() : along]);
-  call.set_view_strides(std::move(strides));
+  call.set_view_strides(strides);
   return windows;
 }
 

@@ -82,7 +82,7 @@ TEST(Gradient, SumsWhereAnElementIsReadAgain) {
 TEST(Gradient, IsAbsentForAnInputThatIsNotRead) {
   const Value x(TensorDesc(f32, {2})), y(TensorDesc(f32, {2})), weights(TensorDesc(f32, {2}));
   LoopAdder adder;
-  const auto found = pull_back({x, y}, {slice(concatenate({x, y}), {0}, {2})}, {weights}, adder);
+  const auto found = pull_back({x, y}, {flip(x)}, {weights}, adder);
   EXPECT_TRUE(found[0].has_value());
   EXPECT_FALSE(found[1].has_value());
 }
