@@ -31,6 +31,8 @@ class EmulatedGpu : public Gpu {
   void record(Event /*event*/, CudaStream /*stream*/) override {}
   bool has_happened(Event /*event*/) noexcept override { return true; }
   void delete_event(Event /*event*/) noexcept override {}
+  void order(CudaStream /*earlier*/, CudaStream /*later*/) override {}
+  void wait_for(CudaStream /*stream*/) override {}
 
   size_t uploads() const;
 

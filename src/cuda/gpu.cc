@@ -5,6 +5,7 @@
 
 #include "cpu/lazy.h"
 #include "cuda/emulator.h"
+#include "restride/streams.h"
 #include "tensor/fail.h"
 
 namespace restride {
@@ -26,11 +27,12 @@ Driver& current_driver() {
 void set_driver(Driver* driver) { chosen_driver = driver; }
 
 Gpu& open_gpu(Device device) {
+  if (!device.is_cuda()) fail("device", "only a GPU has streams, not the CPU");
   Driver& driver = current_driver();
   const int count = driver.device_count();
   if (device.index() >= count)
     throw DeviceError(
-        text("plan: there is no ", device.name(), "; CUDA sees ", counted(count, "GPU", "GPUs")));
+        text("cuda: there is no ", device.name(), "; CUDA sees ", counted(count, "GPU", "GPUs")));
   return driver.open(device.index());
 }
 
@@ -44,6 +46,18 @@ Device Device::cuda(int index) {
 }
 
 std::string Device::name() const { return is_cuda() ? text("cuda:", index_) : "cpu"; }
+
+void order_streams(Device device, CudaStream earlier, CudaStream later) {
+  cuda::Gpu& gpu = cuda::open_gpu(device);
+  const cuda::GpuScope scope(gpu);
+  gpu.order(earlier, later);
+}
+
+void wait_for_stream(Device device, CudaStream stream) {
+  cuda::Gpu& gpu = cuda::open_gpu(device);
+  const cuda::GpuScope scope(gpu);
+  gpu.wait_for(stream);
+}
 
 int cuda_device_count() {
   try {

@@ -43,6 +43,10 @@ class Gpu {
   virtual void record(Event event, CudaStream stream) = 0;
   virtual bool has_happened(Event event) noexcept = 0;
   virtual void delete_event(Event event) noexcept = 0;
+
+  /// As in restride/streams.h. The second is the one call that does wait.
+  virtual void order(CudaStream earlier, CudaStream later) = 0;
+  virtual void wait_for(CudaStream stream) = 0;
 };
 
 class Driver {

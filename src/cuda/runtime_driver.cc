@@ -48,20 +48,20 @@ template <class Function>
 Function* driver_function(const char* name) {
   void* library = dlopen("libcuda.so.1", RTLD_NOW);
   void* function = library == nullptr ? nullptr : dlsym(library, name);
-  if (function == nullptr) throw DeviceError(text("plan: the CUDA driver, libcuda.so.1, has no ", name));
+  if (function == nullptr) throw DeviceError(text("cuda: the CUDA driver, libcuda.so.1, has no ", name));
   return reinterpret_cast<Function*>(function);
 }
 
 class RuntimeGpu final : public Gpu {
  public:
   explicit RuntimeGpu(int index) : device_(Device::cuda(index)) {
-    const BesideCaptures allowed;
     check_card();
     CUdevice handle = 0;
     check(driver_function<decltype(cuDeviceGet)>("cuDeviceGet")(&handle, index), "finding the device");
     check(driver_function<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain")(&context_, handle),
           "creating a context");
     const GpuScope scope(*this);
+    const BesideCaptures allowed;
     // Loading a kernel can wait for the device, so it is not left to the first launch.
     for (const int capacity : {kFewAddresses, kMostAddresses}) {
       cudaFuncAttributes attributes;
@@ -142,11 +142,7 @@ class RuntimeGpu final : public Gpu {
     check(cudaStreamGetId(native(stream), &id), "querying the stream");
     return id;
   }
-  Event new_event() override {
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-    return event;
-  }
+  Event new_event() override { return create_event(0); }
   void record(Event event, CudaStream stream) override {
     check(cudaEventRecord(static_cast<cudaEvent_t>(event), native(stream)), "recording an event");
   }
@@ -158,7 +154,28 @@ class RuntimeGpu final : public Gpu {
     succeeded(cudaEventDestroy(static_cast<cudaEvent_t>(event)));
   }
 
+  void order(CudaStream earlier, CudaStream later) override {
+    check(cudaStreamWaitEvent(native(later), mark(earlier, 0).get()), "ordering two streams");
+  }
+  void wait_for(CudaStream stream) override {
+    const BesideCaptures allowed;
+    check(cudaEventSynchronize(mark(stream, cudaEventBlockingSync).get()), "waiting for a stream");
+  }
+
  private:
+  using OwnedEvent = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
+
+  OwnedEvent mark(CudaStream stream, unsigned flags) {
+    OwnedEvent event(create_event(flags), cudaEventDestroy);
+    record(event.get(), stream);
+    return event;
+  }
+  cudaEvent_t create_event(unsigned flags) const {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreateWithFlags(&event, flags | cudaEventDisableTiming), "creating an event");
+    return event;
+  }
+
   void check(cudaError_t status, std::string_view doing) const {
     if (succeeded(status)) return;
     throw DeviceError(text(device_.name(), ": ", doing, " failed: ", cudaGetErrorString(status), " (",
@@ -173,7 +190,7 @@ class RuntimeGpu final : public Gpu {
     cudaDeviceProp card;
     check(cudaGetDeviceProperties(&card, device_.index()), "querying the device");
     if (card.major >= 8) return;
-    throw DeviceError(text("plan: ", device_.name(), ", ", card.name, ", has compute capability ", card.major,
+    throw DeviceError(text("cuda: ", device_.name(), ", ", card.name, ", has compute capability ", card.major,
                            '.', card.minor, ", but the kernels need 8.0 or later"));
   }
 
@@ -205,13 +222,13 @@ class RuntimeDriver final : public Driver {
     if (succeeded(status) || status == cudaErrorNoDevice) return count;
     int version = 0;
     cudaDriverGetVersion(&version);
-    if (version == 0) throw DeviceError("plan: the tensors are on a GPU, but no CUDA driver is installed");
+    if (version == 0) throw DeviceError("cuda: the tensors are on a GPU, but no CUDA driver is installed");
     if (status == cudaErrorInsufficientDriver) {
-      throw DeviceError(text("plan: the driver supports CUDA ", version / 1000, '.', version % 1000 / 10,
+      throw DeviceError(text("cuda: the driver supports CUDA ", version / 1000, '.', version % 1000 / 10,
                              ", but restride was built with CUDA ", CUDART_VERSION / 1000,
                              "; update the driver, or build with an older toolkit"));
     }
-    throw DeviceError(text("plan: CUDA failed to start: ", cudaGetErrorString(status), " (",
+    throw DeviceError(text("cuda: the runtime failed to start: ", cudaGetErrorString(status), " (",
                            cudaGetErrorName(status),
                            "); a process that has used CUDA cannot use it in a forked child"));
   }
@@ -238,7 +255,7 @@ class RuntimeDriver final : public Driver {
  private:
   [[noreturn]] static void refuse() {
     throw DeviceError(
-        "plan: the tensors are on a GPU, but restride was built without its CUDA back end; build it again "
+        "cuda: the tensors are on a GPU, but restride was built without its CUDA back end; build it again "
         "with nvcc "
         "on the PATH");
   }
