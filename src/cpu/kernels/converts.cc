@@ -65,14 +65,12 @@ HWY_INLINE void store_half(F f, std::byte* at, hn::Vec<F> value) {
 #else
 template <class F>
 HWY_INLINE hn::Vec<F> load_half(F f, const std::byte* at) {
-  return hn::PromoteTo(
-      f, hn::LoadU(hn::Rebind<hwy::float16_t, F>(), reinterpret_cast<const hwy::float16_t*>(at)));
+  return hn::PromoteTo(f, load_as<hwy::float16_t>(f, at));
 }
 
 template <class F>
-HWY_INLINE void store_half(F /*f*/, std::byte* at, hn::Vec<F> value) {
-  const hn::Rebind<hwy::float16_t, F> half;
-  hn::StoreU(hn::DemoteTo(half, value), half, reinterpret_cast<hwy::float16_t*>(at));
+HWY_INLINE void store_half(F f, std::byte* at, hn::Vec<F> value) {
+  store_as<hwy::float16_t>(f, at, hn::DemoteTo(hn::Rebind<hwy::float16_t, F>(), value));
 }
 #endif
 
