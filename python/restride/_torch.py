@@ -15,6 +15,8 @@ from restride._torch_disguise import DisguisedTensor
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_is_jit_tracing = getattr(torch._C, "_is_tracing", bool)
+_count_dispatch_modes = torch._C._len_torch_dispatch_stack
 _frame_compiler = getattr(eval_frame, "get_eval_frame_callback", lambda: None)
 _LAZY_TYPE = _lazy.make_lazy_type(torch.Tensor, _core.LazyArray)
 
@@ -29,7 +31,16 @@ def _never_compiled(function: Function) -> Function:
 
 @_never_compiled
 def _is_only_memory(tensor: Any) -> bool:
-    return not (tensor.requires_grad or tensor.is_neg() or tensor.is_conj() or forward_ad._current_level >= 0)
+    """On the path of every call. It may say no too often."""
+    if tensor.requires_grad or tensor.is_neg() or tensor.is_conj():
+        return False
+    return not (forward_ad._current_level >= 0 or _is_jit_tracing() or _count_dispatch_modes())
+
+
+@_never_compiled
+def _is_traced() -> bool:
+    """Whether `torch.jit.trace` or `make_fx` is at work. They would take our result for a constant."""
+    return _is_jit_tracing() or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
 
 
 @_never_compiled
@@ -60,6 +71,10 @@ class Torch(Framework):
 
     @_never_compiled
     def export(self, array: Any, for_writing: bool, subject: str) -> object:
+        if _is_traced():
+            raise RuntimeError(
+                f"{subject} is being traced, and the trace would miss this call; use torch.compile"
+            )
         if _has_tangent(array):
             raise RuntimeError(f"{subject} has a forward-mode gradient, which restride cannot carry")
         if array.requires_grad:

@@ -54,6 +54,15 @@ def to(_: object, tensor: Any, /, *args: Any, copy: bool = False, **kwargs: Any)
     return convert(torch.Tensor.to, tensor, dtype=dtype, copy=copy, memory_format=memory_format)
 
 
+def clone(_: object, tensor: Any, *, memory_format: Any = None) -> Any:
+    return convert(_cloned, tensor, memory_format=memory_format)
+
+
+def _cloned(twin: Any, memory_format: Any = None) -> Any:
+    """On the meta device, `clone` itself may run Python, and import SymPy."""
+    return twin.to(twin.dtype, copy=True, memory_format=memory_format)
+
+
 def _bare(tensors: Sequence[Any]) -> list[Any]:
     """The inputs of a join, of which some may be real tensors."""
     require(all(isinstance(tensor, torch.Tensor) for tensor in tensors))
@@ -89,7 +98,7 @@ def _gathered(args: tuple[Any, ...], keyword: Any) -> list[Any]:
 
 
 def flip(_: object, tensor: Any, /, *args: Any, dims: Any = None) -> Any:
-    return as_copy(_core.flip(lazy_of(tensor), _gathered(args, dims)), twin_of(tensor).clone())
+    return as_copy(_core.flip(lazy_of(tensor), _gathered(args, dims)), _cloned(twin_of(tensor)))
 
 
 def roll(_: object, tensor: Any, shifts: Any, dims: Any = ()) -> Any:
@@ -126,6 +135,7 @@ def pad(_: object, tensor: Any, pad: Sequence[int], mode: str = "constant", valu
         return _pad_with_constant(tensor, widths, value)
 
     require(1 <= len(pairs) <= 3 and 1 <= len(shape) - len(pairs) <= 2 and all(shape) and not value)
+    require(mode == "circular" or not torch.is_autocast_enabled("cpu"))  # it would pad in float32
     crops = [(min(before, 0), min(after, 0)) for before, after in widths]
     for extent, width, crop in zip(shape, widths, crops, strict=True):
         widest = {"reflect": extent - 1, "circular": extent + sum(crop)}.get(mode, math.inf)
@@ -147,7 +157,7 @@ def _pad_with_constant(tensor: Any, widths: list[tuple[int, int]], value: Any) -
         window = tuple(
             slice(-before, n + after) for n, (before, after) in zip(lazy.shape, widths, strict=True)
         )
-        return as_copy(_core.pad(lazy, widths), twin_of(tensor)[window].clone())
+        return as_copy(_core.pad(lazy, widths), _cloned(twin_of(tensor)[window]))
     if value is None:
         return as_copy(_core.pad(lazy, widths))
     element = torch.full((), float(value), dtype=twin_of(tensor).dtype, device="cpu").item()

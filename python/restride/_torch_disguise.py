@@ -15,7 +15,11 @@ Function = Callable[..., Any]
 
 # What a tensor without elements can answer.
 _METADATA = frozenset(
-    [getattr(torch.Tensor, name).__get__ for name in "shape ndim dtype device layout is_cuda is_cpu".split()]
+    [
+        getattr(torch.Tensor, name).__get__
+        for name in """shape ndim dtype itemsize device layout is_cpu is_cuda is_meta is_mkldnn is_nested
+        is_quantized is_sparse""".split()
+    ]
     + [
         getattr(torch.Tensor, name)
         for name in """size dim ndimension numel nelement element_size is_floating_point is_complex

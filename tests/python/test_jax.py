@@ -17,6 +17,19 @@ def test_arrays_give_arrays(dtype):
         assert_same(np.asarray(result), np.asarray(x).T)
 
 
+def test_moves_fuse_and_give_jax_arrays_in_a_nest():
+    def function(x, y):
+        return {
+            "joined": rs.concatenate([rs.rearrange(x, "a b -> b a"), y[::-1]]),
+            "parts": rs.split(x, 3, 1),
+        }
+
+    x, y = numbered(2, 3), numbered(1, 2)
+    result = rs.plan(function, jnp.asarray(x), jnp.asarray(y))(jnp.asarray(x), jnp.asarray(y))
+    assert all(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(result))
+    assert_same(jax.tree.map(np.asarray, result), function(x, y))
+
+
 def test_an_array_is_immutable():
     x = jnp.asarray(numbered(3))
     with pytest.raises(ValueError, match=r"^fill: out is read-only"):

@@ -6,6 +6,8 @@ import pytest
 import restride as rs
 
 torch = pytest.importorskip("torch")
+from torch.fx.experimental.proxy_tensor import make_fx  # noqa: E402
+
 F = torch.nn.functional
 
 
@@ -108,6 +110,13 @@ def test_a_compiled_function_inside_a_fused_one():
     y = rs.fuse(lambda x: inner(x.flip(0)))(x)
     y[0].backward()
     assert (y.tolist(), x.grad.tolist()) == ([0, 4, 2], [2, 0, 0])
+
+
+def test_make_fx_sees_pytorchs_moves_and_cannot_miss_restrides():
+    x = torch.rand(1, 1, 3)
+    assert torch.equal(make_fx(lambda y: mirror(y))(torch.zeros_like(x))(x), x.flip(2))
+    with pytest.raises(RuntimeError, match="flip: m is being traced"):
+        make_fx(lambda y: rs.flip(y))(x)
 
 
 def test_the_first_call_of_a_process_may_be_compiled():

@@ -211,6 +211,20 @@ def test_recording_goes_on_after_arithmetic_and_with_random_offsets():
     assert count_passes(lambda: function(x)) == 1
 
 
+@pytest.mark.parametrize("shape", [(), (0, 3), (3,), (2, 0, 2)])
+def test_tensors_without_axes_or_elements(shape):
+    lines = "x.flip(0) x.roll(1) x.unsqueeze(0) x.flatten() x.transpose(0,-1) x.squeeze(0) x[...]"
+    for line in [*lines.split(), "x.repeat(2, 2, 2).float()", "torch.stack([x, x])"]:
+        x = numbered(*shape)
+        assert_equal(rs.fuse(as_function(line))(x), as_function(line)(x))
+
+
+def test_autocast_keeps_its_say():
+    function, x = as_function("F.pad(x, (1, 1), 'reflect')"), numbered(2, 3, dtype=torch.bfloat16)
+    with torch.autocast("cpu"):
+        assert_equal(rs.fuse(function)(x), function(x))
+
+
 def test_einops_is_recorded():
     einops = pytest.importorskip("einops")
     x = numbered(2, 4, 6)

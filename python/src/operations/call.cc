@@ -60,6 +60,9 @@ Value Call::inherit(Operand&& operand) {
 
 void Call::note_input(const Value& value, Operand& operand) {
   has_channels_last_input_ |= operand.keeps_channels_last;
+  are_all_channels_last_ &=
+      operand.kind->has_channels_last && is_channels_last(value.shape(), operand.strides);
+  if (!is_numpy()) return;
   if (first_input_) return other_inputs_.push_back({value, std::move(operand.strides)});
   first_input_.emplace(Input{value, std::move(operand.strides)});
 }
@@ -68,13 +71,6 @@ Geometry Call::geometry_of(const Value& view, size_t input) const {
   const auto& [base, strides] = input == 0 ? first_input_.value() : other_inputs_[input - 1];
   if (!strides.empty()) return {view.shape(), view_strides(view, base, strides)};
   return {view.shape(), view_strides(view, base, dense_strides(base.shape(), {}, base.dtype().size()))};
-}
-
-void Call::keep_channels_last() {
-  const auto is_one = [](const Input& input) { return is_channels_last(input.value.shape(), input.strides); };
-  if (kind_->has_channels_last && first_input_ && is_one(*first_input_) &&
-      std::ranges::all_of(other_inputs_, is_one))
-    order_ = channels_last_order(first_input_->value.rank());
 }
 
 bool Call::has_only_row_major_inputs() const {
@@ -102,6 +98,8 @@ Operand Call::result(Value&& value) const {
     // Only NumPy has such views.
     if (kind_->framework && std::ranges::any_of(operand.strides, [](int64_t stride) { return stride < 0; }))
       operand.strides.clear();
+  } else if (keeps_channels_last_ && operand.value.rank() >= 4) {
+    operand.lay_out(channels_last_order(operand.value.rank()));
   } else if (!order_.empty() && std::ssize(order_) == operand.value.rank()) {
     operand.lay_out(order_);
   }
@@ -128,7 +126,7 @@ std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<Elem
   values.reserve(objects.size());
   owner_ = checked(PyTuple_New(std::ssize(objects)));
   type_ = type;
-  other_inputs_.reserve(objects.size() - 1);
+  if (is_numpy()) other_inputs_.reserve(objects.size() - 1);
   std::vector<Sources> sources;
   for (size_t i = 0; i < objects.size(); ++i) {
     Operand operand = import(objects[i], "an input");

@@ -64,7 +64,7 @@ class Call {
 
   // Unless one of these is called, a new array is row-major, and a view has the strides that its steps give.
 
-  /// The shape and strides of a view of an input.
+  /// The shape and strides of a view of an input, in NumPy's dialect.
   Geometry geometry_of(const Value& view, size_t input = 0) const;
   /// Whether NumPy's own function would make the result, from NumPy's arrays.
   bool follows_numpy_order() const { return is_numpy() && !kind_->framework; }
@@ -73,7 +73,7 @@ class Call {
   void set_order(Dims order) { order_ = std::move(order); }
   void set_view_strides(Ints strides) { view_strides_.emplace(strides); }
   /// If all inputs are PyTorch's channels-last tensors, so are the results.
-  void keep_channels_last();
+  void keep_channels_last() { keeps_channels_last_ = are_all_channels_last_; }
   /// That, or NumPy's order "K" for these views, one of each input.
   void keep_order(Span<Value> views);
 
@@ -114,7 +114,7 @@ class Call {
   nb::object owner_;
   Sources sources_;
 
-  /// The inputs, and the strides of the framework's arrays for them. The first needs no allocation.
+  /// In NumPy's dialect, the inputs and the strides of their arrays. The first needs no allocation.
   struct Input {
     Value value;
     Dims strides;
@@ -122,6 +122,8 @@ class Call {
   std::optional<Input> first_input_;
   std::vector<Input> other_inputs_;
   bool has_channels_last_input_ = false;
+  bool are_all_channels_last_ = true;
+  bool keeps_channels_last_ = false;
   Dims order_;
   std::optional<Dims> view_strides_;
 };
