@@ -18,6 +18,7 @@ from restride._core import (
     fill,
     flip,
     info,
+    pack,
     pad,
     rearrange,
     reorder,
@@ -36,12 +37,22 @@ from restride._core import (
     transpose,
 )
 from restride._fuse import fuse, plan
+from restride._graph import Graph
+from restride._ports import Output, Port, Scratch
+from restride._runner import Runner
+from restride._schedule import Schedule
 
 with _contextlib.suppress(ImportError):  # threadpoolctl is optional
     from restride import _threadpoolctl  # noqa: F401
 
 __all__ = [
+    "Graph",
+    "Output",
     "Plan",
+    "Port",
+    "Runner",
+    "Schedule",
+    "Scratch",
     "Tensor",
     "__version__",
     "array_split",
@@ -57,6 +68,7 @@ __all__ = [
     "flip",
     "fuse",
     "info",
+    "pack",
     "pad",
     "plan",
     "rearrange",

@@ -4,6 +4,7 @@
 //   arguments/   from Python's objects to integers, constants and nests
 //   arrays/      from arrays to the library's views, and from results to arrays
 //   fusing/      lazy values, `fuse` and `plan`, which defer the last step
+//   graph/       `Graph`, whose values are lazy too, and `pack`
 #define RESTRIDE_DEFINE_NUMPY_API
 
 #include "arguments/argument.h"
@@ -13,6 +14,7 @@
 #include "errors.h"
 #include "fusing/callables.h"
 #include "fusing/lazy.h"
+#include "graph/definitions.h"
 #include "operations/operation.h"
 #include "portable/portable.h"
 #include "restride/restride.h"
@@ -86,5 +88,6 @@ NB_MODULE(_core, module) {
   python::define_plan(module);
   python::define_pickling(module);
   python::define_chunked_result(module);
+  python::define_graphs(module);
   python::define_settings(module);
 }

@@ -75,7 +75,7 @@ nb::object Lazy::for_argument(nb::handle argument, Array&& array,
 nb::object Lazy::derive_copy(Operand&& operand) const {
   // The kind of another input wins only if it can be lazy.
   operand.kind = (operand.kind->of_results->lazy_type ? operand : operand_).kind->of_results;
-  const bool is_tensor = !operand.value.layout().is_row_major();
+  const bool is_tensor = !operand.value.layout().is_row_major() && !recording_->is_graph();
   nb::object object = create(std::move(operand), recording_, is_tensor);
   recording_->add_pending(of(object));
   return object;

@@ -10,6 +10,11 @@ namespace restride::python {
 
 void Recording::require_data(std::string_view purpose) const {
   if (!is_plan()) return;
+  if (is_graph()) {
+    fail(ErrorKind::type, "Graph",
+         {"cannot record ", purpose,
+          ". A value of a graph has no elements: it can be moved, or given to a kernel, within that graph"});
+  }
   fail(ErrorKind::type, "plan",
        {"cannot record ", purpose,
         ". A plan only moves elements and cannot look at them; fuse evaluates such a step and goes on"});

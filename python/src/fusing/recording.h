@@ -21,14 +21,17 @@ class Recording {
     /// The arguments are arrays, and whatever cannot be recorded is evaluated.
     fuse,
     /// The arguments are only shapes, strides and types.
-    plan
+    plan,
+    /// A plan that a `Graph` is made of. Its values are all arrays to Python, whatever their layouts.
+    graph
   };
 
   explicit Recording(Mode mode) : mode_(mode), serial_(next_serial++) {}
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
-  bool is_plan() const { return mode_ == Mode::plan; }
+  bool is_plan() const { return mode_ != Mode::fuse; }
+  bool is_graph() const { return mode_ == Mode::graph; }
   bool is_closed() const { return is_closed_; }
   /// Whether an operation on values of both belongs to this one. The other's are then evaluated.
   bool outranks(const Recording& other) const {

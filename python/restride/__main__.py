@@ -1,0 +1,3 @@
+from restride._command import main
+
+raise SystemExit(main())

@@ -1,0 +1,35 @@
+"""Nodes whose results are known before a run. In an export, most nodes are such arithmetic on shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx.reference import ReferenceEvaluator
+
+from restride.onnx._node import Node, subgraphs
+from restride.onnx._operands import Tensor, is_constant
+
+_RANDOM = frozenset(
+    "Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike".split()
+)
+_BLIND_TO_ELEMENTS = frozenset({"Shape", "Size"})
+
+
+def fold(node: Node, tensors: Mapping[str, Tensor]) -> list[NDArray[Any]] | None:
+    """The outputs of `node`, or None if it has to run."""
+    inputs = {name: tensors[name] for name in node.inputs}
+    if node.op in _BLIND_TO_ELEMENTS:
+        inputs = {name: np.broadcast_to(False, tensor.shape) for name, tensor in inputs.items()}
+    if node.op in _RANDOM or any(subgraphs(node.proto)) or not all(map(is_constant, inputs.values())):
+        return None
+    try:
+        with np.errstate(all="ignore"):
+            results = ReferenceEvaluator(node.proto, opsets=dict(node.opsets)).run(list(node.outputs), inputs)
+    except Exception:  # As a kernel, the node is either someone else's or gets a better error.
+        return None
+    if not all(isinstance(result, np.ndarray | np.generic) for result in results):
+        return None
+    return [np.asarray(result) for result in results]

@@ -1,0 +1,166 @@
+"""The type and shape of each tensor that no move gives: from the model, the user and ONNX's inference."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnx
+
+from restride.onnx._node import ModelError, Node
+from restride.onnx._operands import Tensor, is_constant
+
+#: An extent for each symbol, and a whole shape for each tensor.
+GivenShapes = Mapping[str, int | Sequence[int]]
+
+# Inference reads the values of shapes, axes and scales. It would only copy weights.
+_MAX_INFERENCE_ELEMENTS = 256
+
+
+@dataclass(frozen=True)
+class TensorType:
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+
+    def to_proto(self) -> onnx.TypeProto:
+        return onnx.helper.make_tensor_type_proto(
+            onnx.helper.np_dtype_to_tensor_dtype(self.dtype), self.shape
+        )
+
+
+class UnresolvedError(ModelError):
+    """Nothing says what the type or the shape of a tensor is."""
+
+
+class Shapes:
+    def __init__(self, graph: onnx.GraphProto, given: GivenShapes) -> None:
+        self._declared = {
+            value.name: value.type for value in (*graph.value_info, *graph.output, *graph.input)
+        }
+        symbols = {dim.dim_param for declared in self._declared.values() for dim in _dims(declared) or ()} - {
+            ""
+        }
+        tensors = {*self._declared, *(name for node in graph.node for name in node.output)}
+        self._extents: dict[str, int] = {}
+        self._shapes: dict[str, tuple[int, ...]] = {}
+        for name, value in given.items():
+            shape = tuple(map(operator.index, np.atleast_1d(value)))
+            if any(extent < 0 for extent in shape):
+                raise ModelError(f"the shape given for {name!r} has a negative extent")
+            if name in symbols and len(shape) == 1:
+                self._extents[name] = shape[0]
+            elif name in tensors:
+                self._shapes[name] = shape
+            elif name in symbols:
+                raise ModelError(f"{name!r} is one extent, but {shape} is given for it")
+            else:
+                raise ModelError(
+                    f"a shape is given for {name!r}, which the model does not have; its symbolic extents are"
+                    f" {sorted(symbols)} and its inputs {[value.name for value in graph.input][:8]}"
+                )
+        for value in graph.input:
+            if value.name in self._shapes:
+                self._learn_extents(value.name, self._shapes[value.name])
+
+    def _learn_extents(self, name: str, shape: tuple[int, ...]) -> None:
+        for dim, extent in zip(_dims(self._declared[name]) or (), shape, strict=False):
+            if dim.dim_param and self._extents.setdefault(dim.dim_param, extent) != extent:
+                known = self._extents[dim.dim_param]
+                raise ModelError(f"{shape} is given for {name!r}, but {dim.dim_param!r} is {known}")
+        if not _fits(shape, self._declared[name]):
+            raise ModelError(
+                f"{shape} is given for {name!r}, but the model has {_text(self._declared[name])}"
+            )
+
+    def of_input(self, name: str) -> TensorType:
+        return self._resolve(name, f"the input {name!r}", onnx.TypeProto())
+
+    def of_result(self, name: str, inferred: Mapping[str, onnx.TypeProto]) -> TensorType:
+        return self._resolve(name, f"its output {name!r}", inferred.get(name, onnx.TypeProto()))
+
+    def check_output(self, name: str, shape: tuple[int, ...]) -> None:
+        if name not in self._shapes and not _fits(shape, declared := self._declared[name]):
+            raise ModelError(
+                f"the output {name!r} has shape {shape}, but the model declares {_text(declared)};"
+                f" if the declaration is stale, pass --shape {name}={','.join(map(str, shape))}"
+            )
+
+    def _resolve(self, name: str, subject: str, inferred: onnx.TypeProto) -> TensorType:
+        """Inference comes first, then the user, then the model's declaration."""
+        declared = self._declared.get(name, onnx.TypeProto())
+        kind = inferred.WhichOneof("value") or declared.WhichOneof("value") or "tensor_type"
+        if kind != "tensor_type":
+            raise ModelError(f"{subject} is of {kind.replace('_', ' ')}, and only tensors can be planned")
+        element = inferred.tensor_type.elem_type or declared.tensor_type.elem_type
+        if element == onnx.TensorProto.STRING:
+            raise ModelError(f"{subject} holds strings, which have no fixed size")
+        if element not in onnx.helper.get_all_tensor_dtypes():
+            raise UnresolvedError(f"the element type of {subject} is unknown; declare it in the model")
+
+        given = self._shapes.get(name)
+        if given is not None and not _fits(given, inferred):
+            raise ModelError(f"{given} is given for {subject}, which has {_text(inferred)}")
+        for shape in (self._shape_of(inferred), given, self._shape_of(declared)):
+            if shape is not None and _fits(shape, inferred):
+                return TensorType(onnx.helper.tensor_dtype_to_np_dtype(element), shape)
+        symbols = [
+            dim.dim_param for dim in _dims(declared) or () if dim.dim_param not in ("", *self._extents)
+        ]
+        options = " ".join(f"--shape {symbol}=N" for symbol in dict.fromkeys(symbols))
+        raise UnresolvedError(
+            f"{subject} has an unresolved extent in {_text(declared if _dims(declared) else inferred)};"
+            f" pass {options or f'--shape {name}=N,N,...'}"
+        )
+
+    def _shape_of(self, proto: onnx.TypeProto) -> tuple[int, ...] | None:
+        if (dims := _dims(proto)) is None:
+            return None
+        shape = tuple(
+            dim.dim_value if _is_fixed(dim) else self._extents.get(dim.dim_param, -1) for dim in dims
+        )
+        return None if -1 in shape else shape
+
+
+def infer(node: Node, tensors: Mapping[str, Tensor]) -> Any:
+    """The `TypeProto` that ONNX infers for each output, by name: none, if the operator is someone else's."""
+    if not onnx.defs.has(node.proto.op_type, node.opset, node.domain):
+        return {}
+    inputs = {name: tensors[name] for name in node.inputs}
+    return onnx.shape_inference.infer_node_outputs(
+        onnx.defs.get_schema(node.proto.op_type, node.opset, node.domain),
+        node.proto,
+        {name: TensorType(tensor.dtype, tensor.shape).to_proto() for name, tensor in inputs.items()},
+        {
+            name: onnx.numpy_helper.from_array(tensor)
+            for name, tensor in inputs.items()
+            if is_constant(tensor) and tensor.size <= _MAX_INFERENCE_ELEMENTS
+        },
+        opset_imports=[onnx.helper.make_opsetid(*opset) for opset in node.opsets.items()],
+    )
+
+
+def _dims(proto: onnx.TypeProto) -> Sequence[onnx.TensorShapeProto.Dimension] | None:
+    return proto.tensor_type.shape.dim if proto.tensor_type.HasField("shape") else None
+
+
+def _is_fixed(dim: onnx.TensorShapeProto.Dimension) -> bool:
+    return bool(dim.HasField("dim_value") and dim.dim_value >= 0)  # some exporters write -1 for "any"
+
+
+def _fits(shape: tuple[int, ...], proto: onnx.TypeProto) -> bool:
+    if (dims := _dims(proto)) is None:
+        return True
+    return len(dims) == len(shape) and all(
+        not _is_fixed(dim) or dim.dim_value == extent for dim, extent in zip(dims, shape, strict=True)
+    )
+
+
+def _text(proto: onnx.TypeProto) -> str:
+    if (dims := _dims(proto)) is None:
+        return "a shape of unknown rank"
+    return (
+        f"shape ({', '.join(str(dim.dim_value) if _is_fixed(dim) else dim.dim_param or '?' for dim in dims)})"
+    )

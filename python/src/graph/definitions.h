@@ -1,0 +1,33 @@
+// The extension's part of `restride.Graph`, whose Python classes check names and keep the kernels' functions.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "python_api.h"
+
+namespace restride::python {
+
+/// For a `GilRelease` around work that is always long.
+inline constexpr int64_t kAlwaysRelease = std::numeric_limits<int64_t>::max();
+
+template <class Items, class Convert>
+nb::list list_of(const Items& items, Convert convert) {
+  nb::list list;
+  for (const auto& item : items) list.append(convert(item));
+  return list;
+}
+
+void define_graph_builder(nb::module_& module);
+void define_planned_graph(nb::module_& module);
+void define_graph_runner(nb::module_& module);
+void define_pack(nb::module_& module);
+
+inline void define_graphs(nb::module_& module) {
+  define_planned_graph(module);
+  define_graph_builder(module);
+  define_graph_runner(module);
+  define_pack(module);
+}
+
+}  // namespace restride::python

@@ -1,0 +1,183 @@
+"""Folding, shapes, control flow and files."""
+
+import numpy as np
+import pytest
+from onnx_models import counting, declared, make_graph, make_model, node, onnx, run
+
+from restride.onnx import ModelError, load
+
+X = counting(2, 6) - 5
+RELU = [node("Relu", ["x"], ["y"], "relu")]
+
+
+def test_shape_arithmetic_is_folded_away():
+    nodes = [
+        node("Neg", ["x"], ["negated"]),
+        node("Shape", ["negated"], ["shape"]),
+        node("Gather", ["shape", "one"], ["width"]),
+        node("Div", ["width", "two"], ["half"]),
+        node("Slice", ["negated", "half", "width", "one"], ["y"]),
+    ]
+    proto = make_model(nodes, {"x": ("n", "w")}, constants={"one": [1], "two": [2]})
+    model, results = run(proto, {"x": X}, shapes={"n": 2, "w": 6})
+    assert ([kept.op for kept in model.nodes], model.folded_count) == (["Neg", "Slice"], 3)
+    np.testing.assert_array_equal(results["y"], -X[:, 3:])
+
+
+def test_random_numbers_are_not_folded():
+    assert len(load(make_model([node("RandomNormal", [], ["y"], shape=[3])])).kernels) == 1
+
+
+def test_nodes_may_come_in_any_order():
+    _, results = run(make_model([node("Neg", ["y"], ["z"]), *RELU], {"x": X.shape}, ["z"]), {"x": X})
+    np.testing.assert_array_equal(results["z"], -X.clip(0))
+
+
+def test_an_output_may_be_an_input_a_constant_or_another_output():
+    proto = make_model([*RELU, node("Identity", ["y"], ["z"])], {"x": X.shape}, list("xcyz"), {"c": [1, 2]})
+    _, results = run(proto, {"x": X})
+    np.testing.assert_equal(results, {"x": X, "c": np.array([1, 2]), "y": X.clip(0), "z": X.clip(0)})
+
+
+def test_unplanned_bytes_count_every_move_but_reshapes():
+    nodes = [
+        node("Concat", ["x", "x"], ["a"], axis=0),
+        node("Flatten", ["a"], ["b"], axis=0),
+        node("Split", ["b"], ["c", "y"], axis=1, num_outputs=2),
+    ]
+    assert load(make_model(nodes, {"x": X.shape})).unplanned_bytes == 4 * X.nbytes
+
+
+def branching(first, constants):
+    def branch(op):
+        return make_graph([node(op, ["early"], ["inner"])], outputs=[declared("inner", X.shape)])
+
+    nodes = [
+        node("Relu", ["x"], ["early"]),
+        *(node("Neg", [source], [result]) for source, result in [("x", "a"), ("a", "b"), ("b", "c")]),
+        *first,
+        node("If", ["condition"], ["y"], then_branch=branch("Neg"), else_branch=branch("Sqrt")),
+    ]
+    return make_model(nodes, {"x": X.shape}, constants=constants)
+
+
+def test_a_constant_condition_picks_its_branch():
+    model, results = run(branching([], {"condition": False}), {"x": X})
+    assert model.kernels[-1].op == "Sqrt"
+    np.testing.assert_array_equal(results["y"], np.sqrt(X.clip(0)))
+
+
+def test_what_a_subgraph_captures_stays_live():
+    test = [node("ReduceSum", ["c"], ["sum"], keepdims=0), node("Cast", ["sum"], ["condition"], to=9)]
+    model, results = run(branching(test, {}), {"x": X})
+    assert model.kernels[-1].inputs == ("condition", "early")
+    np.testing.assert_array_equal(results["y"], -X.clip(0))
+
+
+def test_the_moves_in_a_function_are_planned():
+    proto = make_model([node("Twice", ["x"], ["y"], domain="custom")], {"x": X.shape})
+    body = [node("Concat", ["a", "a"], ["b"], axis=0)]
+    proto.functions.append(
+        onnx.helper.make_function("custom", "Twice", ["a"], ["b"], body, proto.opset_import)
+    )
+    model, results = run(proto, {"x": X})
+    assert model.kernels == []
+    np.testing.assert_array_equal(results["y"], np.vstack([X, X]))
+
+
+def test_a_foreign_operator_has_the_shape_that_the_model_declares():
+    nodes = [node("Concat", ["x"], ["y"], "foreign", domain="custom")]
+    model = load(make_model(nodes, {"x": ("n", 6)}, [declared("y", ("n", 9))]), {"x": (4, 6)})
+    assert (model.kernels[0].op, model.tensors["y"].shape) == ("custom.Concat", (4, 9))
+    with pytest.raises(
+        ModelError, match=r"node 'foreign' \(custom.Concat\): the element type of its output 'y'"
+    ):
+        load(make_model(nodes, {"x": (4, 6)}))
+
+
+def test_an_extent_that_depends_on_the_data_comes_from_the_user():
+    proto = make_model([node("NonZero", ["x"], ["y"], "search")], {"x": X.shape})
+    with pytest.raises(
+        ModelError, match=r"'search' .* unresolved extent in shape \(2, \?\); pass --shape y="
+    ):
+        load(proto)
+    assert load(proto, {"y": (2, 11)}).tensors["y"].shape == (2, 11)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "shapes", "message"),
+    [
+        (("batch", 6), {}, r"input 'x' has an unresolved extent in shape \(batch, 6\); pass --shape batch=N"),
+        ((None, 6), {}, "pass --shape x=N"),
+        ((-1, 6), {}, "pass --shape x=N"),
+        (None, {}, "unknown rank"),
+        (("batch", 6), {"bacth": 1}, r"'bacth', which the model does not have.*\['batch'\]"),
+        (("batch", 6), {"batch": -1}, "negative"),
+        (("batch", 6), {"batch": (1, 2)}, "is one extent"),
+        (("batch", 6), {"x": (1, 7)}, r"\(1, 7\) is given for 'x', but the model has shape \(batch, 6\)"),
+        (("batch", 6), {"x": (1, 6), "batch": 2}, "but 'batch' is 2"),
+    ],
+)
+def test_extents_must_be_resolved_and_agree(declaration, shapes, message):
+    with pytest.raises(ModelError, match=message):
+        load(make_model(RELU, {"x": declaration}), shapes)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "outputs", "message"),
+    [
+        (
+            [node("Add", ["x", "y"], ["t"], "first"), node("Neg", ["t"], ["y"], "second")],
+            ["y"],
+            r"cycle: node 'first' \(Add\) -> node 'second' \(Neg\) -> node 'first'",
+        ),
+        ([node("MatMul", ["x", "x"], ["y"], "product")], ["y"], r"node 'product' .*'x' float32 \(2, 6\)"),
+        ([node("Neg", ["w"], ["y"], "neg")], ["y"], "node 'neg' .* 'w', which nothing defines"),
+        (RELU * 2, ["y"], "node 'relu' .* 'y', which is defined elsewhere"),
+        (RELU, ["z"], "nothing defines the output 'z'"),
+        (RELU, [declared("y", (2, 7))], r"'y' has shape \(2, 6\), but the model declares shape \(2, 7\)"),
+        ([node("Cast", ["x"], ["y"], "cast", to=8)], ["y"], "node 'cast' .* strings"),
+        ([node("Op", ["x"], ["y"], domain="absent")], ["y"], "no operator set for the domain 'absent'"),
+    ],
+)
+def test_a_broken_graph_is_named(nodes, outputs, message):
+    with pytest.raises(ModelError, match=message):
+        load(make_model(nodes, {"x": X.shape}, outputs))
+
+
+def test_every_truncation_is_noticed(tmp_path):
+    proto = make_model(RELU, {"x": X.shape})
+    del proto.opset_import[1:]
+    whole, path = proto.SerializeToString(), tmp_path / "cut.onnx"
+    for length in range(len(whole)):
+        path.write_bytes(whole[:length])
+        with pytest.raises(ModelError, match="truncated"):
+            load(path)
+
+
+def test_external_data(tmp_path):
+    path, data = tmp_path / "modèle léger.onnx", tmp_path / "poids é.bin"
+    proto = make_model([node("Add", ["x", "w"], ["y"])], {"x": X.shape}, constants={"w": X * 2})
+    onnx.save(proto, path, save_as_external_data=True, location=data.name, size_threshold=0)
+    np.testing.assert_array_equal(run(path, {"x": X})[1]["y"], X * 3)
+
+    with pytest.raises(ModelError, match="pass the model's path"):
+        load(onnx.load(path, load_external_data=False))
+    data.write_bytes(data.read_bytes()[:-4])
+    with pytest.raises(ModelError, match="'w'"):
+        load(path)
+    data.unlink()
+    with pytest.raises(ModelError, match=r"the data of 'w' is in the file 'poids é\.bin'"):
+        load(path)
+
+
+def test_external_data_must_lie_in_the_folder_of_the_model(tmp_path):
+    (tmp_path / "outside.bin").write_bytes(X.tobytes())
+    proto = make_model([node("Add", ["x", "w"], ["y"])], {"x": X.shape}, constants={"w": X})
+    onnx.external_data_helper.set_external_data(proto.graph.initializer[0], "../outside.bin")
+    proto.graph.initializer[0].ClearField("raw_data")
+    path = tmp_path / "inside/model.onnx"
+    path.parent.mkdir()
+    path.write_bytes(proto.SerializeToString())
+    with pytest.raises(ModelError, match="cannot be read"):
+        load(path)
