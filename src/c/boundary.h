@@ -45,7 +45,7 @@ template <class Handle, class Make>
 restride_status give(const char* function, Handle** result, const Make& make) noexcept {
   return guarded(function, [&] {
     Handle*& place = required(result, "result");
-    place = new Handle{make()};
+    place = std::make_unique<Handle>(Handle{make()}).release();
   });
 }
 
