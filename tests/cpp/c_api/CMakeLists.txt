@@ -1,4 +1,4 @@
-add_executable(restride_c_api_tests operations_test.cc plans_test.cc)
+add_executable(restride_c_api_tests operations_test.cc planner_test.cc plans_test.cc)
 target_link_libraries(restride_c_api_tests PRIVATE restride::restride GTest::gmock GTest::gtest_main)
 target_compile_options(restride_c_api_tests PRIVATE -O0)
 restride_enable_warnings(restride_c_api_tests)
