@@ -8,35 +8,6 @@
 namespace restride::graph {
 namespace {
 
-// A plan, and where its outputs go.
-struct Move {
-  Plan plan;
-  std::vector<Placement> targets;
-};
-
-Move compile(const Draft& draft, Span<int> fills) {
-  const Dag& dag = *draft.dag;
-  ValuesByOp known;
-  std::vector<Value> inputs;
-  for (const int id : draft.fills[fills.front()].reads) {
-    inputs.emplace_back(draft.forest[id].placement.desc);
-    known.emplace(draft.forest[id].op, inputs.back());
-  }
-  std::vector<Value> results;
-  std::vector<Placement> targets;
-  std::vector<TensorDesc> descs;
-  for (const int fill : fills) {
-    for (const Region& region : draft.fills[fill].regions) {
-      Derived target = part_along(dag, region.path, draft.forest[draft.fills[fill].tensor].placement);
-      if (region.box)
-        target = window_of(target.placement.value(), {*region.box, Dims(region.box->sizes.size(), 1)});
-      results.push_back(region_value(dag, region, known));
-      descs.push_back(targets.emplace_back(target.placement.value()).desc);
-    }
-  }
-  return {Plan(inputs, results, descs), std::move(targets)};
-}
-
 // For each buffer, whether no other ever has any of its bytes.
 std::vector<bool> find_exclusive(const Tenants& tenants) {
   std::vector<size_t> order(tenants.roots.size());
@@ -53,41 +24,6 @@ std::vector<bool> find_exclusive(const Tenants& tenants) {
     reached = std::max(reached, end);
   }
   return is_exclusive;
-}
-
-// In the schedule's own step numbers, which leave out the setup. `kept` allocations are live throughout.
-void measure_lifetimes(Schedule& schedule, Span<int> kept) {
-  const int last_step = std::max(static_cast<int>(schedule.steps.size()) - 1, 0);
-  std::vector<Interval> lives(schedule.tensors.size());
-  for (int number = 0; number < std::ssize(schedule.steps); ++number) {
-    const Schedule::Step& step = schedule.steps[number];
-    const auto use = [&](int tensor) { lives[tensor].include({number, number}); };
-    std::ranges::for_each(step.inputs, use);
-    std::ranges::for_each(step.outputs, use);
-    if (step.scratch >= 0) use(step.scratch);
-  }
-  for (const int id : schedule.inputs) lives[id].include({0, 0});
-  for (const int id : schedule.outputs) lives[id].include({last_step, last_step});
-  for (size_t id = lives.size(); id-- > 0;) {
-    if (const int parent = schedule.tensors[id].parent; parent >= 0) lives[parent].include(lives[id]);
-  }
-
-  for (size_t id = 0; id < lives.size(); ++id) {
-    Schedule::Tensor& tensor = schedule.tensors[id];
-    if (lives[id].empty()) lives[id] = tensor.parent >= 0 ? lives[tensor.parent] : Interval{0, last_step};
-    tensor.first_step = lives[id].first;
-    tensor.last_step = lives[id].last;
-    if (tensor.parent >= 0) continue;
-    const bool is_kept = std::ranges::binary_search(kept, tensor.allocation);
-    schedule.allocations[tensor.allocation].first_step = is_kept ? 0 : tensor.first_step;
-    schedule.allocations[tensor.allocation].last_step = is_kept ? last_step : tensor.last_step;
-  }
-
-  std::vector<PackBuffer> buffers;
-  for (const Schedule::Allocation& each : schedule.allocations) {
-    if (each.memory == Memory::arena) buffers.push_back({each.first_step, each.last_step + 1, each.size});
-  }
-  schedule.peak_live_bytes = peak_live_bytes(buffers);
 }
 
 class Emitter {
@@ -245,11 +181,13 @@ class Emitter {
         const Tensor& tensor = forest_[id];
         const Placement& seen = tensor.placement;
         const int parent = tensor.parent < 0 ? -1 : number_of_[tensor.parent];
-        // A kernel that takes a value just as it lies needs no entry of its own.
-        const bool is_same = tensor.link == Link::view && tensor.op == forest_[tensor.parent].op &&
+        std::string name = name_of(draft_, id);
+        // A port that takes a value just as it lies needs no entry of its own.
+        const bool is_same = parent >= 0 && tensor.op == forest_[tensor.parent].op &&
+                             (tensor.link == Link::view || name == schedule_.tensors[parent].name) &&
                              seen.desc.layout() == schedule_.tensors[parent].desc.layout() &&
                              seen.desc.strides() == schedule_.tensors[parent].desc.strides();
-        number_of_[id] = is_same ? parent : add_tensor(name_of(draft_, id), seen, root, parent);
+        number_of_[id] = is_same ? parent : add_tensor(std::move(name), seen, root, parent);
       }
     }
   }

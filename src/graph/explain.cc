@@ -65,17 +65,28 @@ std::string explanation(const Draft& draft, const Shortfall& shortfall) {
   if (shortfall.refusal.tensor >= 0) {
     if (std::string sentence = blame(draft, shortfall.refusal); !sentence.empty()) return sentence;
   }
-  const std::string operation = draft.dag->ops[shortfall.origin].operation();
+  const Op& op = draft.dag->ops[shortfall.origin];
+  const std::string operation = op.operation();
   switch (shortfall.refusal.reason) {
     case CopyReason::layout: return "the " + operation + " crosses the blocks of a blocked layout";
     case CopyReason::block_boundary: return "the " + operation + " cuts inside a block of a blocked layout";
-    case CopyReason::external: return "a constant is needed in another place";
-    case CopyReason::placed_already: return "the " + operation + " holds one value twice";
+    case CopyReason::external:
+      return shortfall.is_constant
+                 ? "a constant is needed in another place"
+                 : "the " + operation + " is part of a larger tensor, and is needed in the caller's buffer";
+    case CopyReason::placed_already:
+      return draft.dag->selection(op)
+                 ? "the " + operation + " is part of a larger tensor, and is needed in another"
+                 : "the " + operation + " holds one value twice";
     case CopyReason::border:
       return shortfall.is_constant ? "no kernel writes the constant part of the " + operation
                                    : "the " + operation + " repeats elements around its operand";
     case CopyReason::always_copy: return "the graph was planned with always_copy";
-    default: return "no strides describe the result of the chain that ends in this " + operation;
+    default:
+      if (op.kind == OpKind::cast) return "a cast changes the elements";
+      const bool is_alone = op.operands.size() == 1 && draft.dag->ops[op.operands[0]].is_source();
+      return "no strides describe the result of this " + operation +
+             (is_alone ? "" : " and the moves before it");
   }
 }
 

@@ -58,15 +58,22 @@ class PartLinker {
       op = dag_.ops[op].operands[0];
       const Op& host = dag_.ops[op];
       if (!forest_.on_op(op).empty()) return;
-      const bool is_mere_view = host.rearranges() && (host.kind != OpKind::remap || dag_.selection(host));
-      if (host.users == 1 && is_mere_view) continue;
+      if (host.users == 1 && sees_through(id, host)) continue;
       std::vector<int>& waiting = waiting_[op];
       if (waiting.empty()) enqueue(op, -1);
       waiting.push_back(id);
     }
   }
 
-  // Calls `visit(Relocation)` for each tensor that waits for `op` and is still free to move.
+  // Whether a tensor that can be a view of `op` can as well be one of its operand.
+  bool sees_through(int id, const Op& op) const {
+    if (op.kind != OpKind::remap || dag_.selection(op)) return op.rearranges();
+    const Value& operand = dag_.ops[op.operands[0]].value;
+    return view_of(dag_, forest_[id].op, op.operands[0], {{operand.dtype(), operand.shape()}})
+        .placement.has_value();
+  }
+
+  // Calls `visit(tensor, relocation)` for each tensor that waits for `op` and is still free to move.
   template <class Visit>
   void offer(int op, const Placement& placement, int root, Visit visit) {
     const auto waiting = waiting_.find(op);
@@ -128,10 +135,18 @@ class PartLinker {
     if (choose_strides(host) > forest_[host].bytes()) {
       link_waiting(host);
       enqueue(op, host);
-    } else {
-      draft_.wishes.erase(host);
-      forest_.remove_last();
+      return;
     }
+    // Those that could have been its views are copied because of what keeps its parts out.
+    const Survey found = survey(draft_, host, forest_[host].placement);
+    const auto obstacle = std::ranges::find_if(
+        found.shortfalls, [](const Shortfall& each) { return each.refusal.tensor >= 0; });
+    if (obstacle != found.shortfalls.end()) {
+      offer(op, forest_[host].placement, host,
+            [&](int id, const Relocation&) { refusals_.try_emplace(id, obstacle->refusal); });
+    }
+    draft_.wishes.erase(host);
+    forest_.remove_last();
   }
 
   void assemble(int host) {
@@ -162,12 +177,20 @@ class PartLinker {
       enqueue(stopover.op, id);
     }
 
-    // If there was a view to be had, what stood in its way says more than what the walk down met.
-    Tensor& tensor = forest_[host];
+    if (found.adoptions.empty() && found.stopovers.empty()) blame_whole_chain(host, found.shortfalls);
+    forest_[host].shortfalls = std::move(found.shortfalls);
+  }
+
+  // If there was a view to be had, what stood in its way says more than what the walk down met. And strides
+  // are the doing of the whole chain, so its last operation answers for them.
+  void blame_whole_chain(int host, std::vector<Shortfall>& shortfalls) const {
     const auto refusal = refusals_.find(host);
-    const bool is_one_move = found.shortfalls.size() == 1 && found.shortfalls[0].bytes == tensor.bytes();
-    if (is_one_move && refusal != refusals_.end()) found.shortfalls[0].refusal = refusal->second;
-    tensor.shortfalls = std::move(found.shortfalls);
+    if (shortfalls.size() == 1 && refusal != refusals_.end()) shortfalls[0].refusal = refusal->second;
+    int last = forest_[host].op;
+    while (dag_.ops[last].kind == OpKind::reshape) last = dag_.ops[last].operands[0];
+    for (Shortfall& shortfall : shortfalls) {
+      if (is_about_strides(shortfall.refusal) && !dag_.ops[last].is_source()) shortfall.origin = last;
+    }
   }
 
   Draft& draft_;

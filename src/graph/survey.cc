@@ -66,7 +66,7 @@ class Surveyor {
     const bool keeps_operands =
         op.kind == OpKind::remap ? dag_.slot(op, 0).has_value() : op.kind != OpKind::cast;
     if (!keeps_operands || path_.size() == kMaxPath) {
-      result_.shortfalls.push_back({id, op.bytes(), {}});
+      result_.shortfalls.push_back({id, op.bytes(), {reason_to_stop_at(op)}});
       return;
     }
     int64_t border = op.bytes();
@@ -84,6 +84,14 @@ class Surveyor {
     }
     if (border != 0)
       result_.shortfalls.push_back({id, border, {CopyReason::border}, dag_.has_constant_border(op)});
+  }
+
+  // A slice has strides of its own, but cannot be moved away from the rest of its operand.
+  CopyReason reason_to_stop_at(const Op& op) const {
+    if (!dag_.selection(op) || op.bytes() >= dag_.ops[op.operands[0]].bytes()) return CopyReason::not_a_view;
+    if (forest_[host_].role == Role::output) return CopyReason::external;
+    const auto joins = [&](const Hop& hop) { return dag_.ops[hop.op].kind >= OpKind::remap; };
+    return std::ranges::any_of(path_, joins) ? CopyReason::placed_already : CopyReason::not_a_view;
   }
 
   // The blame goes to the last operation on the way that is more than a reshape.

@@ -166,8 +166,8 @@ int count_moves(const Schedule& schedule) {
 }
 
 const Schedule::Step& step_named(const Schedule& schedule, std::string_view name) {
-  return schedule.steps.at(std::ranges::find(schedule.steps, name, &Schedule::Step::name) -
-                           schedule.steps.begin());
+  const auto matches = [&](const Schedule::Step& step) { return step.kernel >= 0 && step.name == name; };
+  return schedule.steps.at(std::ranges::find_if(schedule.steps, matches) - schedule.steps.begin());
 }
 
 bool runs_in_place(const Schedule& schedule, const Schedule::Step& step) {
