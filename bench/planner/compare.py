@@ -1,6 +1,8 @@
 """Sets the planner beside the first-come baseline, on real networks at batch 1.
 
 cd bench && python -m planner.compare [MODEL...] [--strides compact inner any]
+
+It fails if the planner moves more than the baseline for a model, or if an arena is over 2% above its bound.
 """
 
 import time
@@ -21,6 +23,9 @@ class Row(NamedTuple):
     bound: int
     import_seconds: float
     plan_seconds: float
+
+    def meets_targets(self) -> bool:
+        return self.copied <= self.baseline_copied and self.arena <= 1.02 * self.bound
 
 
 def measure(path: Path, strides: str = "compact") -> Row:
@@ -47,6 +52,7 @@ def print_row(name: str, row: Row) -> None:
 
 def main() -> None:
     options = models.parse_arguments(__doc__, models.NAMES)
+    missed = []
     for strides in options.strides:
         print(f"\nWith {strides} strides; sizes in MiB, CPU times in seconds:\n")
         print(
@@ -57,7 +63,13 @@ def main() -> None:
         for name, path in options.paths.items():
             rows.append(measure(path, strides))
             print_row(name, rows[-1])
-        print_row("all", Row(*map(sum, zip(*rows, strict=True))))
+            missed += [] if rows[-1].meets_targets() else [f"{name} with {strides} strides"]
+        total = Row(*map(sum, zip(*rows, strict=True)))
+        print_row("all", total)
+        if total.baseline_copied:
+            print(f"\nThe planner moves {total.copied / total.baseline_copied:.0%} of the baseline's bytes.")
+    if missed:
+        raise SystemExit(f"missed the targets: {', '.join(missed)}")
 
 
 if __name__ == "__main__":

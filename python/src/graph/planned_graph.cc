@@ -7,7 +7,7 @@
 namespace restride::python {
 namespace {
 
-using namespace nb::literals;
+using nb::literals::operator""_a;  // NOLINT(misc-unused-using-decls): the check misses literals
 
 template <class... Fields>
 nb::object record(Fields&&... fields) {

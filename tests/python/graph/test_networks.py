@@ -20,8 +20,8 @@ def test_an_export_runs_through_its_arena(name, strides, folder):
     path = models.model_path(name, folder)
     assert check.check(path, strides) < check.TOLERANCE
     row = compare.measure(path, strides)
-    assert row.copied <= row.baseline_copied <= row.unplanned
-    assert row.arena <= 1.02 * row.bound
+    assert row.meets_targets()
+    assert row.baseline_copied <= row.unplanned
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_concats_copy_nothing(name, folder):
         pytest.importorskip("torchvision")
     row = compare.measure(models.model_path(name, folder))
     assert row.copied == 0 < row.unplanned
-    assert row.arena <= 1.02 * row.bound
+    assert row.meets_targets()
 
 
 @pytest.mark.parametrize(
