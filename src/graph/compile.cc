@@ -3,13 +3,12 @@
 
 namespace restride::graph {
 
-Move compile(const Draft& draft, Span<int> fills) {
+Move compile(const Draft& draft, Span<int> fills, ValuesByOp& known) {
   const Dag& dag = *draft.dag;
-  ValuesByOp known;
   std::vector<Value> inputs;
   for (const int id : draft.fills[fills.front()].reads) {
-    inputs.emplace_back(draft.forest[id].placement.desc);
-    known.emplace(draft.forest[id].op, inputs.back());
+    const Tensor& tensor = draft.forest[id];
+    inputs.push_back(known.try_emplace(tensor.op, tensor.placement.desc).first->second);
   }
   std::vector<Value> results;
   std::vector<Placement> targets;

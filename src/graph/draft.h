@@ -100,8 +100,8 @@ ViewRefusals link_views(Draft& draft);
 void link_parts(Draft& draft, ViewRefusals refusals);
 /// Works out what moves have to write.
 void find_fills(Draft& draft);
-/// The value of a region, given those of the tensors that its fill reads.
 using ValuesByOp = std::unordered_map<int, Value>;
+/// The value of a region, given those of the tensors that its fill reads.
 Value region_value(const Dag& dag, const Region& region, ValuesByOp& known);
 /// Places the moves between the kernels, and finds the `uses`.
 void order_steps(Draft& draft);

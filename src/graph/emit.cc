@@ -57,7 +57,8 @@ class Emitter {
     for (int number = 0; number < std::ssize(draft_.steps); ++number) {
       Step& step = draft_.steps[number];
       if (step.kernel >= 0) continue;
-      const int64_t workspace = moves_.emplace_back(compile(draft_, step.fills)).plan.workspace_size();
+      const int64_t workspace =
+          moves_.emplace_back(compile(draft_, step.fills, values_)).plan.workspace_size();
       if (workspace == 0) continue;
       const Label* owner = draft_.op_of(draft_.fills[step.fills.front()].tensor).origin;
       step.workspace =
@@ -159,7 +160,7 @@ class Emitter {
       const Fill& fill = draft_.fills[id];
       std::vector<const void*> reads;
       for (const int read : fill.reads) reads.push_back(address(read, forest_[read].placement.offset));
-      compile(draft_, {id}).plan.run(reads, {const_cast<std::byte*>(address(fill.tensor, 0))});
+      compile(draft_, {id}, values_).plan.run(reads, {const_cast<std::byte*>(address(fill.tensor, 0))});
     }
   }
 
@@ -243,6 +244,7 @@ class Emitter {
   Draft& draft_;
   Forest& forest_;
   Schedule schedule_;
+  ValuesByOp values_;
   std::vector<Move> moves_;
   size_t next_move_ = 0;
   std::vector<int> kept_allocations_;

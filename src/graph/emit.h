@@ -13,8 +13,8 @@ struct Move {
   std::vector<Placement> targets;
 };
 
-/// The fills must read the same tensors.
-Move compile(const Draft& draft, Span<int> fills);
+/// The fills must read the same tensors. Plans keep their chains alive, so they share them through `known`.
+Move compile(const Draft& draft, Span<int> fills, ValuesByOp& known);
 
 /// In the schedule's own step numbers, which leave out the setup. `kept` allocations are live throughout.
 void measure_lifetimes(Schedule& schedule, Span<int> kept);

@@ -8,9 +8,15 @@
 namespace restride::graph {
 namespace {
 
-// The operands that a region reads: of a concat a run, and of a constant border none.
+// Then it is read from another tensor of that value, or built like any operand.
+bool is_whole_operand(const Dag& dag, const Region& region) {
+  return !region.box && (!region.path.empty() || dag.ops[region.op].is_source());
+}
+
+// The values that a region is made from: of a concat a run of operands, and of a constant border none.
 Span<int> operands_of(const Dag& dag, const Region& region) {
   const Op& op = dag.ops[region.op];
+  if (is_whole_operand(dag, region)) return {&region.op, 1};
   if (!region.box) return op.operands;
   if (region.is_constant) return {};
   if (op.kind != OpKind::concat) return op.operands;
@@ -132,11 +138,8 @@ class FillFinder {
       if (read != tensors.end()) fill.reads.push_back(*read);
       return read != tensors.end();
     };
-    for (const Region& region : fill.regions) {
-      const bool is_own_value = region.path.empty() && !dag_.ops[region.op].is_source();
-      const Span<int> itself(&region.op, 1);
-      walk_down(dag_, region.box || is_own_value ? operands_of(dag_, region) : itself, is_known, [](int) {});
-    }
+    for (const Region& region : fill.regions)
+      walk_down(dag_, operands_of(dag_, region), is_known, [](int) {});
     std::ranges::sort(fill.reads);
   }
 
@@ -172,14 +175,14 @@ Value region_value(const Dag& dag, const Region& region, ValuesByOp& known) {
     return values;
   };
   const Op& op = dag.ops[region.op];
-  const Span<int> needed = region.box ? operands_of(dag, region) : Span<int>(&region.op, 1);
+  const Span<int> needed = operands_of(dag, region);
   walk_down(
       dag, needed, [&](int id) { return known.contains(id); },
       [&](int id) { known.emplace(id, dag.apply(dag.ops[id], values_of(dag.ops[id].operands))); });
 
   std::vector<Value> operands = values_of(needed);
-  if (!region.box) return operands.front();
-  if (op.kind == OpKind::concat) return dag.apply(op, operands);
+  if (is_whole_operand(dag, region)) return operands.front();
+  if (!region.box || op.kind == OpKind::concat) return dag.apply(op, operands);
   if (op.kind == OpKind::embed) return dag.apply_embed(op, *region.box, operands);
   // A constant border does not depend on what it surrounds.
   if (region.is_constant)

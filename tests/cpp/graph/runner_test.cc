@@ -1,6 +1,6 @@
 #include <thread>
 
-#include "graph/network.h"
+#include "graph/random_graph.h"
 #include "support/allocations.h"
 
 namespace restride::test {
@@ -25,6 +25,29 @@ TEST(Runner, AllocatesNothingPerRun) {
   const int64_t before = allocation_count();
   runner.run({input.data()}, {output.data()});
   EXPECT_EQ(allocation_count(), before);
+}
+
+TEST(Runner, AllocatesNothingOnRandomGraphs) {
+  for (int seed = 0; seed < 1000; ++seed) {
+    const RandomGraph graph(seed);
+    Schedule schedule = graph.network.plan(graph.options);
+    std::ranges::fill(schedule.kernels, do_nothing);
+    std::vector<Buffer> buffers;
+    const auto allocate = [&](int id) {
+      const ByteRange range = schedule.tensors[id].desc.byte_range();
+      const int64_t below = (63 - range.begin) / 64 * 64;
+      return buffers.emplace_back(below + range.end).data() + below;
+    };
+    std::vector<const void*> inputs;
+    std::vector<void*> outputs;
+    std::ranges::transform(schedule.inputs, std::back_inserter(inputs), allocate);
+    std::ranges::transform(schedule.outputs, std::back_inserter(outputs), allocate);
+
+    Runner runner(schedule);
+    const int64_t before = allocation_count();
+    runner.run(inputs, outputs);
+    ASSERT_EQ(allocation_count(), before) << "seed " << seed;
+  }
 }
 
 TEST(Runner, WorkspaceOfAPlanLiesInTheArena) {
