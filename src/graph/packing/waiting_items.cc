@@ -12,6 +12,11 @@ WaitingItems::WaitingItems(const Part& part, Order order) {
   for (const Item& item : part.items) {
     nodes_.push_back({item.life, static_cast<int>(nodes_.size()), priority(item, order)});
   }
+  // Among equals the earliest goes first. In a graph of repeated blocks, any other choice leaves gaps too
+  // short for the next block.
+  std::ranges::sort(nodes_, {},
+                    [](const Node& node) { return std::tuple(node.priority, -node.life.begin, -node.item); });
+  for (size_t rank = 0; rank < nodes_.size(); ++rank) nodes_[rank].priority = static_cast<double>(rank + 1);
   build(0, static_cast<int>(nodes_.size()), true);
 }
 
