@@ -3,6 +3,7 @@
 import contextlib as _contextlib
 
 from restride._core import (
+    DeviceError,
     Plan,
     Tensor,
     __version__,
@@ -46,6 +47,7 @@ with _contextlib.suppress(ImportError):  # threadpoolctl is optional
     from restride import _threadpoolctl  # noqa: F401
 
 __all__ = [
+    "DeviceError",
     "Graph",
     "Output",
     "Plan",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from restride import _core, _lazy
+from restride._gpu import Gpu
 
 
 class Framework:
@@ -28,6 +29,8 @@ class Framework:
     #: DLPack's C exchange API, and a quick test of whether it sees all that matters of an array.
     exchange_api: object = None
     is_only_memory: Callable[[Any], bool] | None = None
+    #: None if arrays on a GPU are refused.
+    gpu: Gpu | None = None
 
     def __init__(self, result_type: type, lazy_type: type[_core.Lazy] | None) -> None:
         self.result_type = result_type
@@ -45,12 +48,15 @@ class Framework:
         if for_writing and not self.is_mutable:
             raise ValueError(f"{subject} is read-only")
         try:
-            try:
-                return array.__dlpack__(max_version=(1, 1))
-            except TypeError:  # a producer from before DLPack 1.0
-                return array.__dlpack__()
+            return self.to_capsule(array)
         except (BufferError, RuntimeError) as error:
             raise BufferError(f"{subject} cannot be exported through DLPack: {error}") from error
+
+    def to_capsule(self, array: Any, **options: Any) -> object:
+        try:
+            return array.__dlpack__(max_version=(1, 1), **options)
+        except TypeError:  # a producer from before DLPack 1.0
+            return array.__dlpack__(**options)
 
     def from_dlpack(self, source: Any) -> Any:
         """An array of `result_type` on the memory of `source`."""
@@ -98,6 +104,10 @@ def framework_of(array_type: type) -> Framework | None:
         from restride._jax import Jax
 
         return None if issubclass(array_type, sys.modules["jax"].core.Tracer) else Jax(array_type)
+    if (cupy := sys.modules.get("cupy")) and issubclass(array_type, cupy.ndarray):
+        from restride._cupy import CuPy
+
+        return CuPy(cupy) if array_type is cupy.ndarray else None
     if _find_from_dlpack(array_type) is None:
         return Framework(np.ndarray, None)
     forward = _lazy.forward_instance_attribute

@@ -7,7 +7,7 @@ from typing import Any
 
 import jax
 
-from restride import _core, _lazy
+from restride import _core, _jax_gpu, _lazy
 from restride._frameworks import Framework
 
 
@@ -17,6 +17,7 @@ def _evaluate(lazy: _core.Lazy) -> Any:
 
 class Jax(Framework):
     is_mutable = False
+    gpu = _jax_gpu.GPU
 
     def __init__(self, array_type: type) -> None:
         lazy_type = _lazy.make_lazy_type(
@@ -33,6 +34,9 @@ class Jax(Framework):
 
     def is_plain(self, array: Any) -> bool:
         return not array.weak_type  # it changes how arithmetic promotes
+
+    def to_capsule(self, array: Any, **options: Any) -> object:
+        return super().to_capsule(array, **_jax_gpu.export_options(array))
 
     def from_dlpack(self, source: Any) -> Any:
         return jax.dlpack.from_dlpack(source)

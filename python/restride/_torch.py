@@ -11,7 +11,8 @@ from torch.autograd import forward_ad
 
 from restride import _core, _lazy, _torch_autograd
 from restride._frameworks import Framework
-from restride._torch_disguise import DisguisedTensor
+from restride._gpu import Gpu, Ints
+from restride._torch_disguise import DisguisedTensor, device_numbered
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -48,7 +49,18 @@ def _has_tangent(tensor: Any) -> bool:
     return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
 
 
+@_never_compiled
+def _allocate(shape: Ints, strides: Ints, dtype: str, device: int) -> Any:
+    return torch.empty_strided(shape, strides, dtype=getattr(torch, dtype), device=device_numbered(device))
+
+
+@_never_compiled
+def _current_stream(device: int) -> Any:
+    return torch._C._cuda_getCurrentRawStream(device)  # `torch.cuda.current_stream` takes microseconds
+
+
 class Torch(Framework):
+    gpu = Gpu("PyTorch", _allocate, _current_stream)
     has_channels_last = True
     autograd = _torch_autograd
     exchange_api = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
@@ -89,6 +101,11 @@ class Torch(Framework):
         elif array._is_zerotensor():  # a gradient that autograd knows to be zero has no memory
             array = array.clone()
         return super().export(array, for_writing, subject)
+
+    @_never_compiled
+    def to_capsule(self, array: Any, **options: Any) -> object:
+        # `__dlpack__` refuses any GPU but the current one, and one stream needs no ordering.
+        return torch.utils.dlpack.to_dlpack(array) if array.is_cuda else super().to_capsule(array)
 
     def from_dlpack(self, source: Any) -> Any:
         return torch.from_dlpack(source)

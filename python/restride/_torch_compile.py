@@ -128,7 +128,7 @@ def call_operation(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     bound = inspect.signature(getattr(_core, name)).bind(*args, **kwargs)
     out = bound.arguments.pop("out", None)
     if name == "fill":
-        values = torch.as_tensor(bound.arguments["values"], dtype=out.dtype)
+        values = torch.as_tensor(bound.arguments["values"], dtype=out.dtype, device=out.device)
         options = {"axis": bound.arguments.get("axis") if values.ndim else None, "out": out}
         return call_operation("broadcast_to", (values, tuple(out.shape)), options)
     first, *rest = bound.args

@@ -19,7 +19,7 @@ _PAD_MODES: dict[str, Any] = {"reflect": "reflect", "replicate": "edge", "circul
 
 
 @functools.cache
-def _rounds_twice(source: Any, target: Any) -> bool:
+def _rounds_twice(source: Any, target: Any, is_on_cpu: bool) -> bool:
     """Whether PyTorch casts by way of float32. That depends on its version, so ask with a near tie."""
     if target not in (torch.float16, torch.bfloat16) or source not in (
         torch.float64,
@@ -27,6 +27,7 @@ def _rounds_twice(source: Any, target: Any) -> bool:
         torch.uint32,
     ):
         return False
+    require(is_on_cpu)  # asking a GPU would mean waiting for it
     tie = 1 + torch.finfo(target).eps / 2
     probe = torch.tensor(
         tie + 2**-40 if source.is_floating_point else int(tie * 2**30) + 1, dtype=source, device="cpu"
@@ -40,7 +41,7 @@ def convert(function: Function, tensor: Any, /, *args: Any, **kwargs: Any) -> An
     twin = function(before, *args, **kwargs)
     if twin is before:
         return tensor
-    if _rounds_twice(before.dtype, twin.dtype):
+    if _rounds_twice(before.dtype, twin.dtype, _core.device_of(lazy) < 0):
         lazy = _core.astype(lazy, "float32")
     asks_for_channels_last = kwargs.get("memory_format") in _CHANNELS_LAST
     return as_copy(_core.astype(lazy, str(twin.dtype)), twin, asks_for_channels_last)
@@ -50,7 +51,7 @@ def to(_: object, tensor: Any, /, *args: Any, copy: bool = False, **kwargs: Any)
     if args and isinstance(args[0], torch.Tensor):
         args = (args[0].device, args[0].dtype, *args[1:])
     device, dtype, _, memory_format = torch._C._nn._parse_to(*args, **kwargs)
-    require(device is None or device.type == "cpu")
+    require(device is None or device == tensor.device)
     return convert(torch.Tensor.to, tensor, dtype=dtype, copy=copy, memory_format=memory_format)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -42,7 +43,12 @@ _READERS = frozenset(
 # These look at the gradient of a tensor itself: the one at the given position, or those in it.
 _GRADIENT_WATCHERS = {torch.Tensor.register_hook: 0, torch.Tensor.retain_grad: 0, torch.autograd.grad: 1}
 
-_CPU = torch.device("cpu")
+
+@functools.cache
+def device_numbered(number: int) -> Any:
+    return torch.device("cpu") if number < 0 else torch.device("cuda", number)
+
+
 _alive: weakref.WeakValueDictionary[int, DisguisedTensor] = weakref.WeakValueDictionary()
 
 
@@ -61,7 +67,11 @@ class DisguisedTensor(torch.Tensor):  # type: ignore[misc]
     def of(lazy: _core.Lazy) -> Any:
         shape, strides, dtype = _core.geometry(lazy)
         tensor = torch.Tensor._make_wrapper_subclass(
-            DisguisedTensor, shape, strides, dtype=getattr(torch, dtype), device=_CPU
+            DisguisedTensor,
+            shape,
+            strides,
+            dtype=getattr(torch, dtype),
+            device=device_numbered(_core.device_of(lazy)),
         )
         torch._C._set_throw_on_mutable_data_ptr(tensor)  # for C++ that goes straight for the memory
         tensor._restride_lazy = lazy

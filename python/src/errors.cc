@@ -6,6 +6,7 @@ namespace restride::python {
 namespace {
 
 PyObject* axis_error = nullptr;
+PyObject* device_error = nullptr;
 
 void set_error(const Error& error) {
   PyObject* type = PyExc_ValueError;
@@ -51,6 +52,8 @@ void raise_in_python() noexcept {
     error.restore();
   } catch (const Error& error) {
     set_error(error);
+  } catch (const DeviceError& error) {
+    PyErr_SetString(device_error, error.what());
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
   } catch (const std::length_error&) {
@@ -60,13 +63,21 @@ void raise_in_python() noexcept {
   }
 }
 
-void register_error_types() {
+void register_error_types(nb::handle module) {
+  device_error = PyErr_NewExceptionWithDoc(
+      "restride.DeviceError",
+      "A GPU cannot do the work: CUDA is missing, the card is too old, or a call failed.", PyExc_RuntimeError,
+      nullptr);
+  if (!device_error) throw nb::python_error();
+  module.attr("DeviceError") = nb::handle(device_error);
   axis_error = imported("numpy.exceptions", "AxisError").ptr();
   nb::register_exception_translator([](const std::exception_ptr& exception, void*) {
     try {
       std::rethrow_exception(exception);
     } catch (const Error& error) {
       set_error(error);
+    } catch (const DeviceError&) {
+      raise_in_python();
     }
   });
 }

@@ -49,7 +49,7 @@ PyObject* guarded(Body&& body) noexcept {
   }
 }
 
-/// Gives the functions that nanobind binds the same exception types.
-void register_error_types();
+/// Adds `DeviceError` to `module`, and gives the functions that nanobind binds the same exception types.
+void register_error_types(nb::handle module);
 
 }  // namespace restride::python

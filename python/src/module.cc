@@ -39,7 +39,7 @@ nb::dict info() {
   facts["simd"] = nb::str(simd().data(), simd().size());
   facts["available_simd"] = available;
   facts["threads"] = num_threads();
-  facts["cuda_built"] = false;
+  facts["cuda_built"] = cuda_built();
   facts["pool_bytes"] = pool_size();
   facts["pool_limit"] = pool_limit();
   facts["cached_plans"] = cache.plans;
@@ -77,8 +77,9 @@ NB_MODULE(_core, module) {
   nanobind::set_leak_warnings(
       false);  // kinds of arrays, and the classes that they refer to, are kept for good
 
-  python::register_error_types();
+  python::register_error_types(module);
   python::define_storage(module);
+  python::define_streams(module);
   python::define_tensor(module);
   python::define_lazy_types(module);
   python::define_framework_support(module);

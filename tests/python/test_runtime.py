@@ -36,7 +36,7 @@ def settings():
 def test_info(settings):
     assert settings["simd"] in settings["available_simd"]
     assert settings["threads"] >= 1
-    assert settings["cuda_built"] is False
+    assert isinstance(settings["cuda_built"], bool)
     assert settings["version"] == rs.__version__
 
 

@@ -42,8 +42,10 @@ Operand Array::to_operand() && {
   Dims strides = desc.strides();
   if (desc.layout().rank() != 0) strides.clear();
   const bool has_channels_last = kind->has_channels_last && is_channels_last(desc.shape(), strides);
+  const Device device = view.device;
   Operand operand{Value(std::move(view)), std::move(type),    kind,
                   std::move(owner),       std::move(strides), has_channels_last};
+  operand.device = device;
   if (tracked.is_valid()) {
     operand.sources = std::make_shared<std::vector<Source>>(
         1, Source{operand.value, std::move(tracked), has_channels_last});

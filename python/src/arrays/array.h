@@ -34,6 +34,8 @@ struct Operand {
   bool keeps_channels_last = false;
   /// Null unless autograd follows some of the inputs.
   Sources sources = {};
+  /// Where the memory that `value` reads lies, and so where it is evaluated.
+  Device device = {};
 
   Geometry geometry() const;
   /// Sets the strides to those of a new array whose axes lie in `order`.

@@ -26,15 +26,29 @@ const DLTensor& open_capsule(nb::handle capsule, Access access, std::string_view
   return versioned->tensor;
 }
 
+Device device_of(const DLTensor& tensor, const Kind* kind, std::string_view operation,
+                 std::string_view name) {
+  switch (tensor.device.device_type) {
+    case nb::device::cpu::value:
+    case nb::device::cuda_host::value:
+    case nb::device::rocm_host::value: return {};
+    case nb::device::cuda::value:
+    case nb::device::cuda_managed::value:
+      if (kind->gpu) return Device::cuda(tensor.device.device_id);
+      fail(ErrorKind::type, operation,
+           {name,
+            " is on a GPU, where only the arrays of PyTorch, CuPy and JAX are known; convert it with "
+            "from_dlpack"});
+    default:
+      fail(ErrorKind::type, operation,
+           {name, " is neither in CPU nor in CUDA memory (DLPack device type ",
+            std::to_string(tensor.device.device_type), ")"});
+  }
+}
+
 Array to_array(const DLTensor& tensor, const Kind* kind, nb::object owner, std::string_view operation,
                std::string_view name) {
-  const int device = tensor.device.device_type;
-  if (device != nb::device::cpu::value && device != nb::device::cuda_host::value &&
-      device != nb::device::rocm_host::value) {
-    fail(ErrorKind::type, operation,
-         {name, " is not in CPU memory (DLPack device type ", std::to_string(device), ")"});
-  }
-
+  const Device device = device_of(tensor, kind, operation, name);
   ElementType type =
       ElementType::from_dlpack({tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes}, operation);
   const Ints shape(tensor.shape, tensor.ndim);
@@ -50,7 +64,7 @@ Array to_array(const DLTensor& tensor, const Kind* kind, nb::object owner, std::
   }
   if (!tensor.data && !is_empty) fail(ErrorKind::value, operation, {name, " has no memory"});
   void* data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
-  return {View(data, TensorDesc::strided(type.dtype(), shape, strides)), std::move(type), kind,
+  return {View(data, TensorDesc::strided(type.dtype(), shape, strides), device), std::move(type), kind,
           std::move(owner)};
 }
 

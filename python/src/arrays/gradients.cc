@@ -19,12 +19,13 @@ class FrameworkAdder : public Adder {
   Value import(nb::handle array) {
     Operand operand = import_memory(array, Access::read, "backward", "a gradient").to_operand();
     owners_.append(operand.owner);
+    device_ = operand.device;
     sources_ = merge_sources(std::array{sources_, operand.sources});
     return std::move(operand.value);
   }
 
   Operand to_operand(const Value& value) const {
-    return {value, ElementType::from_library(value.dtype()), kind_, owners_, {}, false, sources_};
+    return {value, ElementType::from_library(value.dtype()), kind_, owners_, {}, false, sources_, device_};
   }
 
   Value sum(const Value& x, int axis) override {
@@ -44,6 +45,7 @@ class FrameworkAdder : public Adder {
 
  private:
   const Kind* kind_;
+  Device device_;
   nb::list owners_;
   Sources sources_;
 };

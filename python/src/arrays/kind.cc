@@ -37,6 +37,12 @@ std::unique_ptr<Kind> describe_type(nb::handle type) {
   if (kind->autograd) kind->is_grad_enabled = kept_unless_none(kind->autograd.attr("is_enabled"));
   kind->exchange = open_exchange_api(framework.attr("exchange_api"));
   kind->is_only_memory = kept_unless_none(framework.attr("is_only_memory"));
+  kind->gpu = kept_unless_none(framework.attr("gpu"));
+  if (!kind->gpu) return kind;
+  kind->allocate_on_gpu = kept_unless_none(kind->gpu.attr("allocate"));
+  kind->current_stream = kept_unless_none(kind->gpu.attr("current_stream"));
+  kind->hold_until_done = kept_unless_none(kind->gpu.attr("hold_until_done"));
+  kind->hand_over = kept_unless_none(kind->gpu.attr("hand_over"));
   return kind;
 }
 

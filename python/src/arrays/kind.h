@@ -26,6 +26,13 @@ struct Kind {
   /// If not null, the quick way in and out for the arrays that pass the test `is_only_memory`.
   const ExchangeApi* exchange = nullptr;
   nb::handle is_only_memory;
+  /// The `Gpu` of a library whose arrays may lie on one, and its functions, of which the last two may be
+  /// null.
+  nb::handle gpu;
+  nb::handle allocate_on_gpu;
+  nb::handle current_stream;
+  nb::handle hold_until_done;
+  nb::handle hand_over;
 };
 
 const Kind* numpy_kind();

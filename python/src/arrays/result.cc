@@ -16,10 +16,15 @@ namespace {
 /// A boxed `Buffer`: the base of every result.
 PyTypeObject* storage_type = nullptr;
 
-Array allocate(TensorDesc&& desc, const ElementType& type, const Kind* kind) {
+Array allocate(TensorDesc&& desc, const ElementType& type, Site site, nb::object& on_gpu) {
+  if (site.device.is_cuda()) {
+    auto [object, array] = allocate_on_gpu(std::move(desc), type, site);
+    on_gpu = std::move(object);
+    return std::move(array);
+  }
   nb::object storage = box<Buffer>(storage_type, Buffer(desc.byte_size()));
-  return {View(static_cast<void*>(unbox<Buffer>(storage).data()), std::move(desc)), type, kind->of_results,
-          std::move(storage)};
+  return {View(static_cast<void*>(unbox<Buffer>(storage).data()), std::move(desc)), type,
+          site.kind->of_results, std::move(storage)};
 }
 
 nb::object dense_array(const Array& memory, const Dims& shape, const Dims& strides) {
@@ -36,15 +41,43 @@ TensorDesc stand_in_desc(const Operand& operand) {
   return TensorDesc::strided(operand.value.dtype(), operand.value.shape(), operand.strides);
 }
 
-void write(const Value& value, const View& view) {
-  const GilRelease release(view.desc.byte_size());
-  copy(value, view);
+void write(const Operand& result, const View& view, const nb::object& owner) {
+  const auto run = [&](CudaStream stream) {
+    const GilRelease release(view.desc.byte_size());
+    copy(result.value, view, stream);
+  };
+  run_at(site_of(result), run, [&] { return nb::make_tuple(result.owner, owner); });
+}
+
+/// One pass for those of the results that are at `site`.
+void write_all_at(Site site, std::span<const Operand> results, std::span<const Destination> destinations) {
+  std::vector<Value> values;
+  std::vector<View> views;
+  values.reserve(results.size());
+  views.reserve(results.size());
+  int64_t bytes = 0;
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (site_of(results[i]) != site) continue;
+    values.push_back(results[i].value);
+    views.push_back(destinations[i].view());
+    bytes += GilRelease::weight_of(views.back().desc);
+  }
+  const auto run = [&](CudaStream stream) {
+    const GilRelease release(bytes);
+    copy(values, views, stream);
+  };
+  run_at(site, run, [&] {
+    nb::list owners;
+    for (size_t i = 0; i < results.size(); ++i)
+      owners.append(nb::make_tuple(results[i].owner, destinations[i].owner()));
+    return owners;
+  });
 }
 
 }  // namespace
 
-Destination::Destination(TensorDesc desc, const ElementType& type, const Kind* kind)
-    : array_(allocate(std::move(desc), type, kind)) {}
+Destination::Destination(TensorDesc desc, const ElementType& type, const Kind* kind, Device device)
+    : array_(allocate(std::move(desc), type, {device, kind}, on_gpu_)) {}
 
 Destination Destination::of(const Operand& result, nb::handle out, std::string_view operation,
                             Storage storage) {
@@ -52,9 +85,11 @@ Destination Destination::of(const Operand& result, nb::handle out, std::string_v
     refuse_gradient(operation, "an input", "a restride.Tensor cannot carry");
   if (!out || out.is_none())
     return {storage == Storage::result ? result.result_desc() : stand_in_desc(result), result.type,
-            result.kind};
+            result.kind, result.device};
   if (result.sources) refuse_gradient(operation, "an input", "out= cannot carry");
   Array array = import_memory(out, Access::write, operation, "out");
+  if (const Site site{array.view.device, array.kind}; site != site_of(result))
+    refuse_mixing(operation, "out", site, "the input", site_of(result));
   if (array.view.desc.shape() != result.value.shape()) {
     fail(ErrorKind::value, operation,
          {"out has shape ", describe(array.view.desc.shape()), ", but the result has ",
@@ -70,6 +105,11 @@ Destination Destination::of(const Operand& result, nb::handle out, std::string_v
 nb::object Destination::finish() const {
   if (out_.is_valid()) return out_;
   const TensorDesc& desc = array_.view.desc;
+  if (on_gpu_.is_valid()) {
+    nb::object array = hand_over(on_gpu_, {array_.view.device, array_.kind});
+    return desc.layout().is_row_major() ? array
+                                        : to_python(Tensor{std::move(array), desc.layout(), desc.shape()});
+  }
   if (desc.layout().is_row_major()) return dense_array(array_, desc.shape(), desc.strides());
   return to_python(Tensor{dense_array(array_, desc.physical_shape(), desc.physical_strides()), desc.layout(),
                           desc.shape()});
@@ -87,7 +127,7 @@ void GilRelease::reacquire() {
 
 nb::object evaluate(const Operand& result, nb::handle out, std::string_view operation, Storage storage) {
   const Destination destination = Destination::of(result, out, operation, storage);
-  on_behalf_of(operation, [&] { write(result.value, destination.view()); });
+  on_behalf_of(operation, [&] { write(result, destination.view(), destination.owner()); });
   nb::object array = destination.finish();
   if (result.sources) attach_gradients({&result, 1}, {&array, 1});
   return array;
@@ -100,22 +140,14 @@ std::vector<nb::object> evaluate(std::span<const Operand> results, std::span<con
   if (results.size() == 1) return {evaluate(results[0], out_for(0), operation, storage)};
 
   std::vector<Destination> destinations;
-  std::vector<Value> values;
-  std::vector<View> views;
   destinations.reserve(results.size());
-  values.reserve(results.size());
-  views.reserve(results.size());
-  int64_t bytes = 0;
-  for (size_t i = 0; i < results.size(); ++i) {
+  for (size_t i = 0; i < results.size(); ++i)
     destinations.push_back(Destination::of(results[i], out_for(i), operation, storage));
-    values.push_back(results[i].value);
-    views.push_back(destinations.back().view());
-    bytes += GilRelease::weight_of(views.back().desc);
+  for (auto next = results.begin(); next != results.end(); ++next) {
+    const Site site = site_of(*next);
+    if (std::none_of(results.begin(), next, [&](const Operand& earlier) { return site_of(earlier) == site; }))
+      on_behalf_of(operation, [&] { write_all_at(site, results, destinations); });
   }
-  on_behalf_of(operation, [&] {
-    const GilRelease release(bytes);
-    copy(values, views);
-  });
   std::vector<nb::object> arrays;
   arrays.reserve(results.size());
   for (const Destination& destination : destinations) arrays.push_back(destination.finish());
@@ -126,8 +158,9 @@ std::vector<nb::object> evaluate(std::span<const Operand> results, std::span<con
 Operand snapshot(const Operand& operand) {
   Operand copy = [&] {
     if (operand.sources) return import_memory(evaluate(operand), Access::read, "fuse", "a copy").to_operand();
-    Array memory = allocate(operand.value.dense_desc(), operand.type, operand.kind);
-    write(operand.value, memory.view);
+    nb::object on_gpu;
+    Array memory = allocate(operand.value.dense_desc(), operand.type, site_of(operand), on_gpu);
+    write(operand, memory.view, memory.owner);
     return std::move(memory).to_operand();
   }();
   copy.strides = operand.strides;

@@ -4,9 +4,11 @@
 #include <span>
 #include <vector>
 
-#include "arrays/array.h"
+#include "arrays/gpu.h"
 
 namespace restride::python {
+
+inline Site site_of(const Operand& operand) { return {operand.device, operand.kind}; }
 
 /// How a new array lies: as a result does, or just as the framework's own would, because it stands in for
 /// that.
@@ -16,18 +18,20 @@ enum class Storage { result, stand_in };
 class Destination {
  public:
   /// New memory, for a result of this kind.
-  Destination(TensorDesc desc, const ElementType& type, const Kind* kind);
+  Destination(TensorDesc desc, const ElementType& type, const Kind* kind, Device device = {});
   /// `out`, or new memory if it is null or None. Checks that `out` can take `result`.
   static Destination of(const Operand& result, nb::handle out, std::string_view operation,
                         Storage storage = Storage::result);
 
   const View& view() const { return array_.view; }
+  const nb::object& owner() const { return array_.owner; }
   /// The array for the caller. JAX may copy at this point, so the data must be there. Call it once.
   nb::object finish() const;
 
  private:
   Destination(Array array, nb::handle out) : array_(std::move(array)), out_(nb::borrow(out)) {}
 
+  nb::object on_gpu_;  // the new array, where its library has made it
   Array array_;
   nb::object out_;
 };

@@ -57,6 +57,11 @@ Tensor wrap(nb::object data, nb::handle layout_name, nb::handle logical_shape) {
 nb::object to_ndarray(const Tensor& self, nb::handle dtype, nb::handle copy) {
   if (copy.is(Py_False)) fail(ErrorKind::value, "Tensor", {"the logical array is always a copy"});
   Operand plain = self.import(Access::read, "Tensor", "data").to_operand();
+  if (plain.device.is_cuda()) {
+    fail(ErrorKind::type, "Tensor",
+         {"its data is on ", plain.device.name(),
+          ", which NumPy cannot read; reorder it, and copy that to the CPU"});
+  }
   plain.value = reorder(plain.value, {});
   plain.kind = numpy_kind();
   const nb::object array = evaluate(plain);

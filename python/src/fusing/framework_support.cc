@@ -46,6 +46,9 @@ std::vector<Operand> operands_of(nb::handle lazies) {
 void define_framework_support(nb::module_& module) {
   using nb::literals::operator""_a;
   module.def("geometry", geometry, "lazy"_a, "The shape, the strides in elements, and the name of the type.");
+  module.def(
+      "device_of", [](nb::handle lazy) { return Lazy::checked_from(lazy).operand().device.index(); },
+      "lazy"_a, "The number of its GPU, or -1 on the CPU.");
   module.def("view_of", view_of, "base"_a, "elements"_a, "function"_a, "argument"_a,
              "A lazy value with these elements that becomes `function(base, argument)` if it must be real.");
   module.def("present", present, "lazy"_a, "strides"_a = nb::none(), "keep_channels_last"_a = false,

@@ -57,7 +57,7 @@ std::unique_ptr<FrozenPlan> FrozenPlan::record(nb::handle function, nb::handle a
       const nb::handle argument = real.is_valid() ? nb::handle(real) : leaf;
       Array array = import_memory(argument, Access::read, "plan", "an argument");
       if (array.tracked.is_valid()) refuse_gradient("plan", "an argument", kNoGradient);
-      frozen->inputs_.push_back({array.view.desc, array.type, array.kind->of_results});
+      frozen->inputs_.push_back({array.view.desc, array.type, array.kind->of_results, array.view.device});
       stand_ins.push_back(Lazy::for_argument(argument, std::move(array), recording));
       frozen->placeholders_.push_back(Lazy::from(stand_ins.back())->operand().value);
       return nb::borrow(hole());
@@ -91,8 +91,13 @@ std::unique_ptr<FrozenPlan> FrozenPlan::record(nb::handle function, nb::handle a
           describe(frozen->returned_)});
   }
   std::vector<TensorDesc> outputs;
-  for (const Operand& result : frozen->results_) outputs.push_back(result.result_desc());
-  frozen->plans_.emplace_back(frozen->placeholders_, frozen->values_, outputs);
+  const Site site = site_of(frozen->results_.front());
+  for (const Operand& result : frozen->results_) {
+    if (site_of(result) != site)
+      refuse_mixing("plan", "result " + std::to_string(outputs.size()), site_of(result), "result 0", site);
+    outputs.push_back(result.result_desc());
+  }
+  frozen->plans_.emplace_back(frozen->placeholders_, frozen->values_, outputs, site.device);
   for (const TensorDesc& output : frozen->plan().outputs())
     frozen->result_bytes_ += GilRelease::weight_of(output);
   return frozen;
@@ -100,8 +105,9 @@ std::unique_ptr<FrozenPlan> FrozenPlan::record(nb::handle function, nb::handle a
 
 void FrozenPlan::match_array(nb::handle given, Addresses& inputs) const {
   const Input& expected = inputs_[inputs.data.size()];
-  if (PyArray_CheckExact(given.ptr()) && expected.type.came_from(PyArray_DESCR(as_ndarray(given))) &&
-      expected.desc.layout().rank() == 0 && has_same_geometry(as_ndarray(given), expected.desc)) {
+  if (PyArray_CheckExact(given.ptr()) && !expected.device.is_cuda() &&
+      expected.type.came_from(PyArray_DESCR(as_ndarray(given))) && expected.desc.layout().rank() == 0 &&
+      has_same_geometry(as_ndarray(given), expected.desc)) {
     inputs.data.push_back(PyArray_DATA(as_ndarray(given)));
     return;
   }
@@ -110,6 +116,10 @@ void FrozenPlan::match_array(nb::handle given, Addresses& inputs) const {
     fail(ErrorKind::type, "plan", {name, " must be an array, not ", describe_nest(given)});
   Array array = import_memory(given, Access::read, "plan", name);
   if (array.tracked.is_valid()) refuse_gradient("plan", name, kNoGradient);
+  if (array.view.device != expected.device) {
+    fail(ErrorKind::value, "plan",
+         {name, " is on ", array.view.device.name(), ", but the plan was made for ", expected.device.name()});
+  }
   if (array.kind->of_results != expected.kind) {
     fail(
         ErrorKind::type, "plan",
@@ -157,7 +167,7 @@ nb::object FrozenPlan::call(const CallArguments& arguments) {
   const std::vector<nb::object> outs = match_outs(returned_, out, "plan");
   const auto destination = [&](size_t i) {
     if (!outs.empty()) return Destination::of(results_[i], outs[i], "plan");
-    return Destination(plan().outputs()[i], results_[i].type, results_[i].kind);
+    return Destination(plan().outputs()[i], results_[i].type, results_[i].kind, results_[i].device);
   };
   if (returned_.is(hole())) {
     const Destination only = destination(0);
@@ -176,11 +186,19 @@ nb::object FrozenPlan::call(const CallArguments& arguments) {
 void FrozenPlan::run(const Addresses& inputs, std::span<const Destination> destinations, bool is_dense) {
   SmallVector<void*, 8> outputs;
   for (const Destination& destination : destinations) outputs.push_back(destination.view().data);
-  on_behalf_of("plan", [&] {
+  const auto queue = [&](CudaStream stream) {
     const Plan chosen = is_dense ? plan() : plan_for(destinations);
     const GilRelease release(result_bytes_);
-    chosen.run(inputs.data, outputs);
-  });
+    chosen.run(inputs.data, outputs, {.stream = stream});
+  };
+  const auto list_owners = [&] {
+    nb::list owners;
+    for (const nb::object& owner : inputs.owners) owners.append(owner);
+    for (size_t i = 0; i < results_.size(); ++i)
+      owners.append(nb::make_tuple(results_[i].owner, destinations[i].owner()));
+    return owners;
+  };
+  on_behalf_of("plan", [&] { run_at(site_of(results_.front()), queue, list_owners); });
 }
 
 Plan FrozenPlan::plan_for(std::span<const Destination> destinations) {
@@ -193,7 +211,7 @@ Plan FrozenPlan::plan_for(std::span<const Destination> destinations) {
   std::vector<TensorDesc> outputs;
   std::ranges::transform(destinations, std::back_inserter(outputs), desc_of);
   if (plans_.size() == kMaxPlans) plans_.erase(plans_.begin() + 1);
-  return plans_.emplace_back(placeholders_, values_, outputs);
+  return plans_.emplace_back(placeholders_, values_, outputs, results_.front().device);
 }
 
 int FrozenPlan::traverse(visitproc visit, void* arg) const {

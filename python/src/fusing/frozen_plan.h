@@ -31,6 +31,7 @@ class FrozenPlan {
     TensorDesc desc;
     ElementType type;
     const Kind* kind;
+    Device device = {};
   };
   /// The addresses of one call's inputs, and what keeps those alive that its arguments do not.
   struct Addresses {

@@ -17,7 +17,8 @@ nb::object unwrap(nb::handle object, Access access, std::string_view purpose) {
 
 /// An array with no elements, which knows what the framework calls the type and the device.
 nb::object empty_like(const Operand& operand) {
-  return Destination(TensorDesc(operand.type.dtype(), {0}), operand.type, operand.kind).finish();
+  return Destination(TensorDesc(operand.type.dtype(), {0}), operand.type, operand.kind, operand.device)
+      .finish();
 }
 
 nb::object get_shape(const Operand& operand) { return to_python(operand.value.shape()); }

@@ -51,6 +51,7 @@ Operand Call::import(nb::handle object, std::string_view name) const {
 Value Call::inherit(Operand&& operand) {
   type_ = std::move(operand.type);
   kind_ = operand.kind;
+  device_ = operand.device;
   owner_ = std::move(operand.owner);
   sources_ = std::move(operand.sources);
   Value value = as_seen(std::move(operand.value));
@@ -90,7 +91,7 @@ void Call::keep_order(Span<Value> views) {
 }
 
 Operand Call::result(Value&& value) const {
-  Operand operand{std::move(value), *type_, kind_, owner_, {}, has_channels_last_input_, sources_};
+  Operand operand{std::move(value), *type_, kind_, owner_, {}, has_channels_last_input_, sources_, device_};
   if (!kind_->is_mutable || !operand.value.layout().is_row_major() || operand.value.size() == 0)
     return operand;
   if (makes_views()) {
@@ -131,6 +132,9 @@ std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<Elem
   for (size_t i = 0; i < objects.size(); ++i) {
     Operand operand = import(objects[i], "an input");
     if (!type_) type_ = operand.type;
+    if (i == 0) device_ = operand.device;
+    if (i > 0 && site_of(operand) != Site{device_, kind_})
+      refuse_mixing(name(), "input " + std::to_string(i), site_of(operand), "input 0", {device_, kind_});
     if (!kind_ || (!kind_->framework && operand.kind->framework) || operand.sources) kind_ = operand.kind;
     if (operand.sources) sources.push_back(std::move(operand.sources));
     if (operand.type != *type_) {
@@ -149,9 +153,11 @@ std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<Elem
   return values;
 }
 
-void Call::without_input(const ElementType& type, const Kind* kind) {
-  type_ = type;
-  kind_ = kind;
+void Call::without_input(const Array& like) {
+  type_ = like.type;
+  kind_ = like.kind;
+  device_ = like.view.device;
+  owner_ = nb::none();
 }
 
 Value Call::cast(const Value& value, const ElementType& type) {

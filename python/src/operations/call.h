@@ -53,7 +53,7 @@ class Call {
   /// The arrays of a sequence. They must have one type, unless `type` says to which they are cast.
   std::vector<Value> inputs(const Argument& arrays, const std::optional<ElementType>& type = {});
   /// Starts a result that reads no array.
-  void without_input(const ElementType& type, const Kind* kind);
+  void without_input(const Array& like);
 
   /// The type of the results: at first that of the inputs.
   const ElementType& type() const { return *type_; }
@@ -111,6 +111,7 @@ class Call {
   bool is_bare_ = false;
   std::optional<ElementType> type_;
   const Kind* kind_ = nullptr;
+  Device device_;
   nb::object owner_;
   Sources sources_;
 

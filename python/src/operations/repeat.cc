@@ -50,17 +50,30 @@ nb::object list_to_array(const Argument& values, const ElementType& type) {
   return array;
 }
 
+/// The elements of a dense array as part of the plan, which is how they reach a GPU.
+Value as_constants(nb::handle object, DType type) {
+  PyArrayObject* array = as_ndarray(object);
+  std::vector<Value> elements = {full(type, {0}, {})};
+  for (npy_intp i = 0; i < PyArray_SIZE(array); ++i)
+    elements.push_back(
+        full(type, {1}, Scalar::from_bytes(PyArray_BYTES(array) + i * type.size(), type.size())));
+  return reshape(concatenate(elements, 0), Ints(PyArray_DIMS(array), PyArray_NDIM(array)));
+}
+
 Results apply_fill(Call& call) {
   const auto [out, values, axis] = call.arguments<3>();
   const Array target = import_memory(out.object(), Access::write, call.name(), out.name());
   const Dims& shape = target.view.desc.shape();
   if (!values.is_sequence() && !Tensor::from(values.object())) {
-    call.without_input(target.type, target.kind);
+    call.without_input(target);
     return full(target.type.dtype(), shape, to_constant(values, target.type));
   }
   const nb::object array =
       is_list_or_tuple(values.object()) ? list_to_array(values, target.type) : nb::borrow(values.object());
-  const Value input = call.cast(call.input(values.item(array)), target.type);
+  const bool is_for_gpu = target.view.device.is_cuda() && is_list_or_tuple(values.object());
+  if (is_for_gpu) call.without_input(target);
+  const Value input = is_for_gpu ? as_constants(array, target.type.dtype())
+                                 : call.cast(call.input(values.item(array)), target.type);
   return on_behalf_of(call.name(), [&, &along = axis] { return broadcast(input, shape, along); });
 }
 

@@ -48,6 +48,9 @@ class ChunkedPlan {
     SmallVector<const void*, 16> addresses;
     for (const nb::handle part : parts) {
       Array array = import_memory(part, Access::read, "fuse", "a chunk");
+      if (array.view.device.is_cuda())
+        fail(ErrorKind::type, "fuse",
+             {"a chunk is on ", array.view.device.name(), ", but Dask arrays are fused only on the CPU"});
       inputs.emplace_back(array.view.desc);
       addresses.push_back(array.view.data);
       owners.push_back(std::move(array.owner));
