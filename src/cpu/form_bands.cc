@@ -103,10 +103,11 @@ class BandFormer {
     return cluster;
   }
 
-  static bool can_spell_out(const Cluster& cluster) {
+  bool can_spell_out(const Cluster& cluster) const {
     if (!cluster.is_solid() || cluster.bytes > kMaxRowBytes) return false;
+    const int64_t source_bytes = cluster.bytes / size_ * kind_.dtype.size();
     return cluster.segments <= kFewSegments ||
-           (cluster.bytes <= kSmallBytes && cluster.segments <= kMaxStreams);
+           (source_bytes <= kSmallBytes && cluster.segments <= kMaxStreams);
   }
 
   // Cuts the cluster into rows of its largest stride, and forms bands from each range of rows in which the
@@ -176,7 +177,7 @@ class BandFormer {
       spell_out(std::span(piece.loops).subspan(depth, piece.loops.size() - depth - (run > 1 ? 1 : 0)),
                 {piece.dst, segment});
     }
-    std::ranges::sort(placed_, {}, &Placed::dst);
+    if (!std::ranges::is_sorted(placed_, {}, &Placed::dst)) std::ranges::sort(placed_, {}, &Placed::dst);
     for (const Placed& placed : placed_) band.append(placed.segment);
     bands_.push_back(std::move(band));
   }

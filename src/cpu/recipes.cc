@@ -7,6 +7,8 @@ namespace {
 constexpr int64_t kRunBytes = 16 << 10;
 // Below this many segments in all, no table can repay its making.
 constexpr int64_t kFewSegments = 12;
+// Cycles for each byte that a narrower permute is too unlikely to beat to be worth its tables.
+constexpr double kGoodCost = 0.15;
 
 void grow_single_run(Band& band, std::vector<Band>& leftovers) {
   if (!band.is_single_run() || !band.rows_continue()) return;
@@ -45,8 +47,10 @@ Choice choose_recipe(Band band, const Setting& setting) {
   const bool is_worth_a_table = band.steps() * segments >= kFewSegments;
   if (is_worth_a_table) consider(try_tile(band, setting));
   if (is_worth_a_table && band.row_bytes < (segments == 1 ? kLine : 2 * kLine * segments)) {
-    for (const Permuter& permuter : kernels.permuters)
+    for (const Permuter& permuter : kernels.permuters) {
       consider(try_shuffle(band, permuter, setting.program, cost));
+      if (best && cost < kGoodCost) break;
+    }
   }
   if (best) {
     std::ranges::move(leftovers, std::back_inserter(best->leftovers));

@@ -31,9 +31,10 @@ void fill_vectors(Band& band, int64_t width, std::vector<Band>& leftovers) {
         factor *= 2;
     }
     if (factor == 1) return;
-    // A short loop is better taken whole, so that the next one can join too.
-    const bool is_short =
-        extent * band.row_bytes <= longest && extent * std::abs(band.loops.back().src[0]) <= longest;
+    // A short loop is better taken whole, so that the next one can join too. If it reads many times its
+    // length, only a cast repays the long table.
+    const bool reads_little = extent * std::abs(band.loops.back().src[0]) <= longest;
+    const bool is_short = extent * band.row_bytes <= longest && (reads_little || !band.casts.empty());
     if (extent % factor != 0 && extent > factor && !is_short) return band.lengthen_rows_with_overlap(factor);
     band.lengthen_rows(extent % factor == 0 ? factor : extent, leftovers);
   }

@@ -51,7 +51,7 @@ class TableBuilder {
     size_t most = 0;
     for (int c = 0; c < columns; ++c) {
       const std::span<Part> parts = parts_of(c);
-      std::ranges::sort(parts, in_source_order);
+      if (!std::ranges::is_sorted(parts, in_source_order)) std::ranges::sort(parts, in_source_order);
       if (!cover(parts, loads[c])) return {};
       total += loads[c].size();
       most = std::max(most, loads[c].size());

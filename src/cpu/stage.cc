@@ -14,10 +14,14 @@ constexpr int64_t kLongestWrite = 1024;
 constexpr int64_t kConvertedElements = 512;
 
 // Streaming pays only if most lines are written whole.
-bool writes_whole_lines(const Band& band) {
-  int64_t stretch = band.written(band.row_bytes) * (band.rows_continue() ? band.loops.back().extent : 1);
+bool writes_whole_lines(const Band& band, Family family) {
+  int64_t stretch = band.written(band.row_bytes);
+  for (auto loop = band.loops.rbegin(); loop != band.loops.rend() && loop->dst == stretch; ++loop)
+    stretch *= loop->extent;
   for (const BandLoop& loop : band.row_loops) stretch *= loop.dst == stretch ? loop.extent : 1;
-  return stretch >= 8 * kLine || (stretch % kLine == 0 && band.keeps_line_alignment());
+  // A tile's alternative is worse: the hardware does not prefetch its scattered writes.
+  return stretch >= (family == Family::tile ? 8 : 24) * kLine ||
+         (stretch % kLine == 0 && band.keeps_line_alignment());
 }
 
 }  // namespace
@@ -32,7 +36,7 @@ struct Stage::Memory {
 std::optional<Stage> Stage::if_needed(const Band& band, const Recipe& recipe, const Kernels& kernels,
                                       bool overflows_cache) {
   if (recipe.streaming_kernel != nullptr) return std::nullopt;
-  const bool streams = overflows_cache && writes_whole_lines(band);
+  const bool streams = overflows_cache && writes_whole_lines(band, recipe.family);
   const bool tile_needs_it = recipe.family == Family::tile &&
                              (recipe.tables.row_count > std::ssize(band.rows) || band.rows_collide());
   if (!streams && !tile_needs_it && band.casts.empty()) return std::nullopt;
