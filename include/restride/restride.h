@@ -2,6 +2,7 @@
 #pragma once
 
 #include "restride/buffer.h"
+#include "restride/chunks.h"
 #include "restride/eager.h"
 #include "restride/error.h"
 #include "restride/executor.h"
@@ -9,6 +10,7 @@
 #include "restride/ops.h"
 #include "restride/plan.h"
 #include "restride/rearrange.h"
+#include "restride/serialize.h"
 #include "restride/simd.h"
 #include "restride/tensor.h"
 #include "restride/value.h"
