@@ -50,12 +50,14 @@ def steps(shape):
     dim = st.integers(-len(shape), len(shape) - 1)
     count = st.integers(1, 3)
     widths = st.lists(st.tuples(*[st.integers(-1, 3)] * 2), min_size=1, max_size=3).map(lambda p: sum(p, ()))
-    mode = st.sampled_from(["'reflect'", "'replicate'", "'circular'", "'constant'", "value=2.5"])
+    mode = st.sampled_from(["'reflect'", "'replicate'", "'constant'", "value=2.5"])
     return st.one_of(
         st.sampled_from(FIXED_STEPS),
         st.sampled_from(FIXED_STEPS),
         st.one_of(
             st.builds("F.pad(x, {}, {})".format, widths, mode),
+            # With a negative width, PyTorch may leave elements of a circular pad unwritten.
+            st.builds("F.pad(x, {}, 'circular')".format, widths.map(lambda pad: tuple(map(abs, pad)))),
             st.permutations(range(len(shape))).map("x.permute({})".format),
         ),
         st.one_of(
