@@ -105,7 +105,17 @@ def flip(_: object, tensor: Any, /, *args: Any, dims: Any = None) -> Any:
 def roll(_: object, tensor: Any, shifts: Any, dims: Any = ()) -> Any:
     lazy, shifts, dims = lazy_of(tensor), _as_list(shifts), _as_list(dims)
     require(len(shifts) == max(len(dims), 1) and math.prod(lazy.shape))
-    return as_copy(_core.roll(lazy, shifts, dims or None))
+    rolled = _core.roll(lazy, shifts, dims or None)
+    if not dims or lazy.ndim not in (4, 5):
+        return as_copy(rolled)
+    # PyTorch joins two windows for each axis, and keeps channels-last if it takes both for that.
+    twin, channels_last = twin_of(tensor), _CHANNELS_LAST[lazy.ndim - 4]
+    for shift, dim in zip(shifts, dims, strict=True):
+        windows = twin.tensor_split([-shift % twin.shape[dim]], dim)
+        keeps = all(window.to(memory_format=channels_last) is window for window in windows)
+        memory_format = channels_last if keeps else torch.contiguous_format
+        twin = torch.empty(twin.shape, dtype=twin.dtype, device=twin.device, memory_format=memory_format)
+    return as_copy(rolled, twin)
 
 
 def repeat(_: object, tensor: Any, /, *args: Any, repeats: Any = None) -> Any:

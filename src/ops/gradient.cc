@@ -112,7 +112,8 @@ class Sweep {
 
   std::optional<Value> gradient_of(const Node& input) const {
     const int at = chain_.position(&input);
-    if (at < 0 || patches_[at].empty()) return std::nullopt;
+    if (at < 0) return std::nullopt;
+    if (patches_[at].empty()) return zeros(input.dtype, input.shape);
     return assemble(input.shape, patches_[at], adder_);
   }
 

@@ -28,10 +28,7 @@ std::optional<Value> cut_along(int axis, const Dims& shape, std::vector<Patch>& 
   std::vector<Value> parts;
   int64_t done = 0;
   const auto zeros_up_to = [&](int64_t position) {
-    if (position == done) return;
-    const std::vector<std::byte> zero(dtype.size());
-    parts.push_back(
-        full(dtype, with_extent(shape, axis, position - done), Scalar::from_bytes(zero.data(), zero.size())));
+    if (position != done) parts.push_back(zeros(dtype, with_extent(shape, axis, position - done)));
   };
   for (auto first = patches.begin(), last = first; first != patches.end(); first = last) {
     const int64_t begin = first->offsets[axis];
@@ -77,6 +74,11 @@ std::optional<Value> interleave_along(int axis, const Dims& shape, std::vector<P
 }
 
 }  // namespace
+
+Value zeros(DType dtype, Ints shape) {
+  const std::vector<std::byte> zero(dtype.size());
+  return full(dtype, shape, Scalar::from_bytes(zero.data(), zero.size()));
+}
 
 Patch whole_patch(Value value) {
   const size_t rank = value.rank();

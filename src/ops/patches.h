@@ -4,6 +4,8 @@
 
 namespace restride {
 
+Value zeros(DType dtype, Ints shape);
+
 /// A patch that covers a tensor of its own shape.
 Patch whole_patch(Value value);
 

@@ -89,6 +89,11 @@ def test_the_backward_of_a_one_to_one_chain_is_one_pass_and_no_arithmetic(code):
     assert torch.equal(x.grad, torch.autograd.grad(function(x), x, weights)[0])
 
 
+@pytest.mark.parametrize("shape", [(1,), (0, 1)])
+def test_an_input_that_is_cropped_away_gets_zeros(shape):
+    assert_same_gradients(lambda x: F.pad(x, (1, -1)), shape)
+
+
 def test_a_captured_parameter():
     token = torch.nn.Parameter(torch.ones(1, 2))
     prepend = rs.fuse(lambda x: torch.cat([token.expand(2, -1), x, token]).flip(0))

@@ -174,6 +174,7 @@ def test_other_types(dtype):
         ("rs.roll(x, 1, 2)", "x.roll(1, 2)"),
         ("rs.split(x, 2, 1)[1]", "x.chunk(2, 1)[1].clone()"),
         ("rs.depth_to_space(x, 2, 'CRD')", "F.pixel_shuffle(torch.cat([x, x], 1), 2)[:, :2].clone()"),
+        ("rs.copy(x, 'C')", "x.roll(0, 2)"),
         ("rs.tile(x, (1, 2))", "x.tile(1, 2)"),
         ("rs.copy(x, 'C')", "x.contiguous()"),
     ],

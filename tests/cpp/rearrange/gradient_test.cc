@@ -87,6 +87,10 @@ TEST(Gradient, IsAbsentForAnInputThatIsNotRead) {
   EXPECT_FALSE(found[1].has_value());
 }
 
+TEST(Gradient, IsZeroForAnInputThatIsCroppedAway) {
+  EXPECT_EQ(check_gradient([](const Value& x) { return Values{pad(x, {{2, -4}, {0, 0}})}; }), 0);
+}
+
 TEST(Gradient, MustFitItsResult) {
   const Value x(TensorDesc(f32, {2}));
   LoopAdder adder;
