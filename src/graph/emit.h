@@ -22,6 +22,6 @@ void measure_lifetimes(Schedule& schedule, Span<int> kept);
 /// Accounts for the bytes of one fill, by reason. A tensor's fills draw on `remaining`, its shortfalls.
 std::vector<Schedule::Copy> explain(const Draft& draft, const Fill& fill, std::vector<Shortfall>& remaining);
 
-std::string name_of(const Draft& draft, int tensor);
+std::string name_of(const Draft& draft, int id);
 
 }  // namespace restride::graph

@@ -24,7 +24,7 @@ std::vector<Outcome> run_twice(const Schedule& schedule);
 /// A graph whose kernels are stand-ins, on float32 unless a value says otherwise.
 class Network : public Graph {
  public:
-  std::vector<Value> add(Kernel kernel);
+  std::vector<Value> add(Kernel spec);
 
   Value in(Ints shape) { return input("in" + std::to_string(++count_), {f32, shape}); }
   void out(const Value& value) { output("out" + std::to_string(++count_), value); }

@@ -70,6 +70,7 @@ TEST(Runner, ThreadsShareOneScheduleWithAnArenaEach) {
   const Schedule schedule = net.checked();
   const std::vector<Outcome> expected = run_twice(schedule);
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int i = 0; i < 4; ++i) {
     threads.emplace_back([&] {
       for (int round = 0; round < 10; ++round) EXPECT_TRUE(run_twice(schedule) == expected);
