@@ -9,7 +9,7 @@
 #include <string>
 #include <thread>
 
-#include "cpu/lazy.h"
+#include "base/lazy.h"
 #include "tensor/shape.h"
 
 namespace restride::cpu {

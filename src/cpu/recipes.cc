@@ -22,7 +22,7 @@ void grow_single_run(Band& band, std::vector<Band>& leftovers) {
 double cost_of_runs(const Band& band, const Kernels& kernels) {
   const auto bytes = static_cast<double>(band.row_bytes);
   const double per_segment =
-      band.segments.size() > 1 || (band.leaps() && band.row_bytes < kLine / 2) ? 3.0 : 1.0;
+      band.segments.size() > 1 || (leaps(band) && band.row_bytes < kLine / 2) ? 3.0 : 1.0;
   const double per_stretch = band.loops.empty() ? 0 : 6.0 / static_cast<double>(band.loops.back().extent);
   return (per_segment * static_cast<double>(band.segments.size()) + per_stretch) / bytes +
          1.0 / kernels.vector_width;

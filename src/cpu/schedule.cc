@@ -1,12 +1,12 @@
 #include "cpu/schedule.h"
 
-#include "cpu/form_bands.h"
 #include "cpu/loop_order.h"
 #include "cpu/machine.h"
 #include "cpu/recipes.h"
 #include "cpu/related_moves.h"
 #include "cpu/share_work.h"
 #include "cpu/siblings.h"
+#include "fuse/form_bands.h"
 #include "tensor/shape.h"
 
 namespace restride::cpu {

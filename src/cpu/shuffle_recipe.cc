@@ -70,7 +70,7 @@ std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, co
   std::optional<Recipe> recipe = make_shuffle(period, permuter, program, cost_to_beat);
   if (!recipe) return std::nullopt;
   choice.recipe = std::move(*recipe);
-  if (period.leaps() && choice.recipe.cost > 0.1) choice.recipe.cost *= 1.5;
+  if (leaps(period) && choice.recipe.cost > 0.1) choice.recipe.cost *= 1.5;
   return choice;
 }
 

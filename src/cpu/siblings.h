@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/band.h"
+#include "cpu/locality.h"
 
 namespace restride::cpu {
 

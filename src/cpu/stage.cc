@@ -21,7 +21,7 @@ bool writes_whole_lines(const Band& band, Family family) {
   for (const BandLoop& loop : band.row_loops) stretch *= loop.dst == stretch ? loop.extent : 1;
   // A tile's alternative is worse: the hardware does not prefetch its scattered writes.
   return stretch >= (family == Family::tile ? 8 : 24) * kLine ||
-         (stretch % kLine == 0 && band.keeps_line_alignment());
+         (stretch % kLine == 0 && keeps_line_alignment(band));
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ std::optional<Stage> Stage::if_needed(const Band& band, const Recipe& recipe, co
   if (recipe.streaming_kernel != nullptr) return std::nullopt;
   const bool streams = overflows_cache && writes_whole_lines(band, recipe.family);
   const bool tile_needs_it = recipe.family == Family::tile &&
-                             (recipe.tables.row_count > std::ssize(band.rows) || band.rows_collide());
+                             (recipe.tables.row_count > std::ssize(band.rows) || rows_collide(band));
   if (!streams && !tile_needs_it && band.casts.empty()) return std::nullopt;
   return Stage(band, recipe, kernels, streams);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/band.h"
+#include "cpu/locality.h"
 #include "cpu/recipe.h"
 
 namespace restride::cpu {

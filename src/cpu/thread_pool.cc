@@ -11,7 +11,7 @@
 #include <mutex>
 #include <thread>
 
-#include "cpu/lazy.h"
+#include "base/lazy.h"
 #include "cpu/machine.h"
 #include "restride/executor.h"
 #include "tensor/fail.h"

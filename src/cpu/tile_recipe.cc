@@ -103,7 +103,7 @@ class Tiler {
 
     Recipe recipe{Family::tile, tile.kernel, tables(rows), nullptr, cost(tile, rows, kernels)};
     if (may_stream && rows == std::ssize(band_.rows) && band_.row_bytes % kLine == 0 &&
-        band_.keeps_line_alignment()) {
+        keeps_line_alignment(band_)) {
       const TileKernel streaming = kernels.tile(size_, length, rows, true);
       if (streaming.streams) recipe.streaming_kernel = streaming.kernel;
     }
@@ -184,7 +184,7 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
   if (!setting.overflows_cache) {
     std::optional<Choice> choice = tile(in_cache, false);
     // Colliding rows go through scratch, where longer ones make up for the extra copy.
-    if (choice && choice->band.rows_collide())
+    if (choice && rows_collide(choice->band))
       return tile({elements_in(8 * kLine, 16, 128), in_cache.rows}, false);
     return choice;
   }

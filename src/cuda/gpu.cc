@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "cpu/lazy.h"
+#include "base/lazy.h"
 #include "cuda/emulator.h"
 #include "restride/streams.h"
 #include "tensor/fail.h"

@@ -1,13 +1,13 @@
 #include "cuda/nest.h"
 
-#include "cpu/form_bands.h"
 #include "cuda/kernel/tables.h"
+#include "fuse/form_bands.h"
 #include "tensor/shape.h"
 
 namespace restride::cuda {
 namespace {
 
-using cpu::Band;
+using fuse::Band;
 
 // Copies under this length leave much of a 64-byte memory access to their neighbours.
 constexpr int64_t kNarrowBytes = 64;

@@ -2,7 +2,7 @@
 #include "cuda/gpu.h"
 #include "tensor/fail.h"
 
-#include "cpu/lazy.h"
+#include "base/lazy.h"
 
 #ifdef RESTRIDE_HAS_CUDA
 #include <cuda.h>

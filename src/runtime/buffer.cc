@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "runtime/fork_safe_mutex.h"
+#include "base/fork_safe_mutex.h"
 #include "tensor/shape.h"
 
 namespace restride {

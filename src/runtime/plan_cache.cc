@@ -3,10 +3,10 @@
 #include <list>
 #include <unordered_map>
 
-#include "cpu/lazy.h"
+#include "base/fork_safe_mutex.h"
+#include "base/lazy.h"
 #include "cpu/simd.h"
 #include "restride/eager.h"
-#include "runtime/fork_safe_mutex.h"
 #include "runtime/plan_impl.h"
 
 namespace restride {

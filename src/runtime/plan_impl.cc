@@ -85,7 +85,7 @@ void Plan::Impl::schedule_on_cpu(fuse::Program& program) {
 
 void Plan::Impl::keep_constants(const std::vector<std::string>& elements) {
   const auto lines_for = [](const std::string& element) {
-    return ceil_div(std::max(std::ssize(element), cpu::kPatternBytes), cpu::kLine);
+    return ceil_div(std::max(std::ssize(element), fuse::kPatternBytes), cpu::kLine);
   };
   size_t lines = 0;
   for (const std::string& element : elements) lines += lines_for(element);

@@ -5,10 +5,11 @@
 #include <cstdint>
 #include <utility>
 
+#include "fuse/segment.h"
+
 namespace restride::cpu {
 
-/// The most source pointers that one kernel call follows.
-inline constexpr int kMaxStreams = 256;
+using fuse::kMaxStreams;
 
 /// Walks a loop nest in stretches of its innermost loop. A kernel does `count` steps from `dst` and `src`,
 /// and asks for the `next()` stretch; it is inline so that tables stay in registers throughout.

@@ -5,7 +5,7 @@
 #include <cpuid.h>
 #endif
 
-#include "cpu/lazy.h"
+#include "base/lazy.h"
 
 namespace restride::cpu {
 namespace {

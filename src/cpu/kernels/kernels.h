@@ -16,13 +16,8 @@ inline constexpr int64_t kLine = 64;
 /// The narrowest vector, and the unit within which all of them can shuffle.
 inline constexpr int64_t kLane = 16;
 
-/// Bytes that are adjacent in one source stream.
-struct Segment {
-  int64_t offset;
-  int64_t length;
-  int stream;
-};
-using Segments = SmallVector<Segment, 8>;
+using fuse::Segment;
+using fuse::Segments;
 
 /// Room for a vector of any width.
 struct alignas(kLine) VectorBytes {

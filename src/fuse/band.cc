@@ -1,6 +1,6 @@
-#include "cpu/band.h"
+#include "fuse/band.h"
 
-namespace restride::cpu {
+namespace restride::fuse {
 namespace {
 
 BandLoop scaled(BandLoop loop, int64_t factor) {
@@ -28,19 +28,6 @@ int64_t Band::bytes() const {
   if (overlap.empty()) return steps() * step_bytes();
   return steps() * step_bytes() +
          steps() / loops.back().extent * (loops.back().dst - overlap[0]) * std::ssize(rows);
-}
-
-bool Band::keeps_line_alignment() const {
-  const auto is_aligned = [](const auto& step) { return step.dst % kLine == 0; };
-  return is_aligned(*this) && std::ranges::all_of(rows, is_aligned) && std::ranges::all_of(loops, is_aligned);
-}
-
-bool Band::rows_collide() const {
-  constexpr int64_t kSetPeriod = 4096;
-  constexpr int64_t kMostInOneSet = 16;
-  const auto colliding = std::ranges::count_if(
-      rows, [](const Row& row) { return row.targets == 0 && row.dst % kSetPeriod == 0; });
-  return colliding > kMostInOneSet && 3 * colliding > std::ssize(rows);
 }
 
 std::optional<int64_t> Band::common_src(const BandLoop& loop) const {
@@ -183,4 +170,4 @@ void Band::reverse_loop(size_t loop) {
   loops[loop] = scaled(loops[loop], -1);
 }
 
-}  // namespace restride::cpu
+}  // namespace restride::fuse

@@ -1,27 +1,25 @@
-// The CPU's unit of work. Where a piece says what one source contributes, a band says how a stretch of the
+// A back end's unit of work. Where a piece says what one source contributes, a band says how a stretch of the
 // output is filled, so that each line is written once and in order.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "cpu/kernels/kernels.h"
 #include "fuse/program.h"
+#include "fuse/segment.h"
 
-namespace restride::cpu {
+namespace restride::fuse {
 
 /// A constant is stored repeated over this many bytes, so that kernels can read it like any other source.
 inline constexpr int64_t kPatternBytes = 2048;
-/// The most that one step of a band may move, unless it is a single run.
-inline constexpr int64_t kScratchBytes = 64 << 10;
 
 /// A pointer that moves through one source as the band's loops step.
 struct Stream {
-  fuse::Place place;
+  Place place;
   int64_t offset;
   ByteRange readable;
 
-  bool is_constant() const { return place.space == fuse::Space::constant; }
+  bool is_constant() const { return place.space == Space::constant; }
 };
 
 struct BandLoop {
@@ -41,10 +39,10 @@ struct Row {
 /// At each step of its loops, a band writes a few rows, each a sequence of segments. Segments count the bytes
 /// of the source type, and destination offsets those after the casts.
 struct Band {
-  fuse::Place target;
+  Place target;
   int64_t dst;
   DType source_type;
-  fuse::Casts casts;
+  Casts casts;
   SmallVector<Stream, 4> streams;
   std::vector<BandLoop> loops;  // outermost first
   Segments segments;
@@ -68,15 +66,6 @@ struct Band {
   bool rows_continue() const {
     return !loops.empty() && loops.back().dst == written(row_bytes) && loops.back().targets == 0;
   }
-
-  /// Whether each step reads far from the last, and so touches new lines where a tile would not.
-  bool leaps() const {
-    return !loops.empty() && std::abs(loops.back().src[0]) > 16 * std::max(step_bytes(), kLine);
-  }
-  /// Whether every row starts on a line if the target does.
-  bool keeps_line_alignment() const;
-  /// Whether more rows fall into one cache set than it has ways.
-  bool rows_collide() const;
 
   /// The stride that a loop has in every stream but the constants, if they agree.
   std::optional<int64_t> common_src(const BandLoop& loop) const;
@@ -126,4 +115,4 @@ void Band::for_each_target(Visit visit) && {
   }
 }
 
-}  // namespace restride::cpu
+}  // namespace restride::fuse

@@ -1,13 +1,10 @@
-#include "cpu/form_bands.h"
+#include "fuse/form_bands.h"
 
 #include "tensor/shape.h"
 
-namespace restride::cpu {
+namespace restride::fuse {
 namespace {
 
-using fuse::Loop;
-using fuse::Piece;
-using fuse::Pieces;
 using Neighbours = std::span<Piece>;
 
 // Pieces are spelled out as segments if they have few, or if they are so small that one table holds them.
@@ -39,8 +36,7 @@ struct Cluster {
 // have the same extents and destination strides.
 class BandFormer {
  public:
-  BandFormer(const fuse::Program& program, const fuse::Store& store, const fuse::Source& kind,
-             std::vector<Band>& bands)
+  BandFormer(const Program& program, const Store& store, const Source& kind, std::vector<Band>& bands)
       : sources_(program.sources),
         target_(store.target),
         size_(store.dtype.size()),
@@ -48,7 +44,7 @@ class BandFormer {
         bands_(bands) {}
 
   void form(Pieces pieces, size_t depth) {
-    fuse::sort_by_destination(pieces);
+    sort_by_destination(pieces);
     Cluster row;
     const auto finish_row = [&] {
       if (!row.pieces.empty()) add_band(row.pieces, depth);
@@ -75,9 +71,7 @@ class BandFormer {
   }
 
  private:
-  bool is_constant(const Piece& piece) const {
-    return sources_[piece.source].place.space == fuse::Space::constant;
-  }
+  bool is_constant(const Piece& piece) const { return sources_[piece.source].place.space == Space::constant; }
 
   // The number of elements that are adjacent on both sides.
   int64_t run_length(const Piece& piece, size_t depth) const {
@@ -114,15 +108,15 @@ class BandFormer {
   // same pieces take part. Returns false, having done nothing, if that would take too many pieces.
   bool share_outer_loop(Neighbours pieces, size_t depth) {
     if (pieces.size() == 1) return false;
-    fuse::Rows rows{0, pieces.front().dst};
+    Rows rows{0, pieces.front().dst};
     for (const Piece& piece : pieces) {
       if (piece.loops.size() > depth) rows.length = std::max(rows.length, piece.loops[depth].dst);
     }
     const size_t budget = 8 * pieces.size() + 32;
-    fuse::PieceList aligned(budget);
+    PieceList aligned(budget);
     try {
-      for (const Piece& piece : pieces) fuse::align(piece, rows, aligned, depth);
-    } catch (const fuse::TooManyPieces&) {
+      for (const Piece& piece : pieces) align(piece, rows, aligned, depth);
+    } catch (const TooManyPieces&) {
       return false;
     }
 
@@ -183,7 +177,7 @@ class BandFormer {
   }
 
   int stream_of(const Piece& piece, Band& band) const {
-    const fuse::Source& source = sources_[piece.source];
+    const Source& source = sources_[piece.source];
     const int count = static_cast<int>(band.streams.size());
     // A stream that is missed here is merely followed twice, so the search need not be quadratic.
     for (int stream = count - 1; stream >= std::max(count - 8, 0); --stream) {
@@ -213,23 +207,23 @@ class BandFormer {
     }
   }
 
-  const std::vector<fuse::Source>& sources_;
-  const fuse::Place target_;
+  const std::vector<Source>& sources_;
+  const Place target_;
   const int64_t size_;
-  const fuse::Source& kind_;
+  const Source& kind_;
   std::vector<Band>& bands_;
   SmallVector<Placed, 64> placed_;
 };
 
 }  // namespace
 
-void form_bands(const fuse::Program& program, fuse::Store store, std::vector<Band>& bands) {
+void form_bands(const Program& program, Store store, std::vector<Band>& bands) {
   // A band is moved in its source type and then cast as a whole, so it holds pieces of one kind.
   Pieces& pieces = store.pieces;
   while (!pieces.empty()) {
-    const fuse::Source& kind = program.sources[pieces.front().source];
+    const Source& kind = program.sources[pieces.front().source];
     const auto others = std::partition(pieces.begin(), pieces.end(), [&](const Piece& piece) {
-      const fuse::Source& source = program.sources[piece.source];
+      const Source& source = program.sources[piece.source];
       return source.casts == kind.casts && (kind.casts.empty() || source.dtype == kind.dtype);
     });
     Pieces rest(others, pieces.end());
@@ -238,4 +232,4 @@ void form_bands(const fuse::Program& program, fuse::Store store, std::vector<Ban
   }
 }
 
-}  // namespace restride::cpu
+}  // namespace restride::fuse

@@ -1,0 +1,39 @@
+// How a band's steps fall on cache lines.
+#pragma once
+
+#include "cpu/kernels/kernels.h"
+#include "fuse/band.h"
+
+namespace restride::cpu {
+
+using fuse::Band;
+using fuse::BandLoop;
+using fuse::kPatternBytes;
+using fuse::Row;
+using fuse::Stream;
+
+/// The most that one step of a band may move, unless it is a single run.
+inline constexpr int64_t kScratchBytes = 64 << 10;
+
+/// Whether each step reads far from the last, and so touches new lines where a tile would not.
+inline bool leaps(const Band& band) {
+  return !band.loops.empty() && std::abs(band.loops.back().src[0]) > 16 * std::max(band.step_bytes(), kLine);
+}
+
+/// Whether every row starts on a line if the target does.
+inline bool keeps_line_alignment(const Band& band) {
+  const auto is_aligned = [](const auto& step) { return step.dst % kLine == 0; };
+  return is_aligned(band) && std::ranges::all_of(band.rows, is_aligned) &&
+         std::ranges::all_of(band.loops, is_aligned);
+}
+
+/// Whether most rows crowd into one cache set, beyond its ways.
+inline bool rows_collide(const Band& band) {
+  constexpr int64_t kSetPeriod = 4096;
+  constexpr int64_t kMostInOneSet = 16;
+  const auto colliding = std::ranges::count_if(
+      band.rows, [](const Row& row) { return row.targets == 0 && row.dst % kSetPeriod == 0; });
+  return colliding > kMostInOneSet && 3 * colliding > std::ssize(band.rows);
+}
+
+}  // namespace restride::cpu
