@@ -66,6 +66,10 @@ class Lowering {
       fail("graph", "'", user_->name, "' depends on a value, ", as_input(*node).desc.to_string(),
            ", that does not belong to this graph");
     }
+    if (const InputNode& input = as_input(*node); input.device.is_cuda()) {
+      fail("graph", "'", user_->name, "' reads ", input.desc.to_string(), " on ", input.device.name(),
+           ", but graphs run on the CPU");
+    }
     const bool is_computed = leaf != nullptr && leaf->role == Leaf::Role::computed;
     return {&node, leaf, is_computed ? &graph_.kernels[leaf->index] : nullptr};
   }

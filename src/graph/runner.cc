@@ -122,6 +122,9 @@ struct Runner::Impl {
              " '", tensor.name, "' is ", views[i].desc.to_string(), ", but was declared as ",
              tensor.desc.to_string());
       }
+      if (views[i].device.is_cuda())
+        fail("run", role, " '", tensor.name, "' is on ", views[i].device.name(),
+             ", but graphs run on the CPU");
       addresses[i] = views[i].data;
     }
   }

@@ -108,6 +108,9 @@ class GraphRunner {
  private:
   void* adopt(nb::handle object, std::string_view name, int64_t bytes) {
     const Array array = import_memory(object, Access::write, "Runner", name);
+    if (array.view.device.is_cuda())
+      fail(ErrorKind::value, "Runner",
+           {name, " is on ", array.view.device.name(), ", but graphs run on the CPU"});
     if (!array.view.desc.is_dense() || array.view.desc.byte_size() < bytes) {
       fail(ErrorKind::value, "Runner",
            {name, " is ", array.view.desc.to_string(), ", but must be dense and hold ", std::to_string(bytes),
