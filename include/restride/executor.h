@@ -15,7 +15,7 @@ class RESTRIDE_API Executor {
   virtual int concurrency() const = 0;
 
   /// Calls `task(context, i)` for each `i` in [0, count), in any order and on any threads, and returns when
-  /// all calls have. Tasks do not throw and never wait for each other. Each needs up to 128 KiB of stack.
+  /// all calls have. Tasks do not throw and never wait for each other. Each needs up to 160 KiB of stack.
   virtual void run(int count, Task task, void* context) = 0;
 };
 
