@@ -57,20 +57,22 @@ std::vector<size_t> gather_related(std::vector<Move>& moves) {
     leaders[std::max(a, b)] = std::min(a, b);
   }
 
-  std::vector<std::pair<size_t, size_t>> order;
+  // The largest of a group goes first: it fetches lines in order, and the borders then find them in cache.
+  std::vector<std::tuple<size_t, int64_t, size_t>> order;
   order.reserve(moves.size());
-  for (size_t move = 0; move < moves.size(); ++move) order.emplace_back(leader(move), move);
+  for (size_t move = 0; move < moves.size(); ++move)
+    order.emplace_back(leader(move), -moves[move].bytes(), move);
   if (!std::ranges::is_sorted(order)) {
     std::ranges::sort(order);
     std::vector<Move> gathered;
     gathered.reserve(moves.size());
-    for (const auto& [group, move] : order) gathered.push_back(std::move(moves[move]));
+    for (const auto& [group, size, move] : order) gathered.push_back(std::move(moves[move]));
     moves = std::move(gathered);
   }
 
   std::vector<size_t> ends;
   for (size_t i = 1; i <= order.size(); ++i) {
-    if (i == order.size() || order[i].first != order[i - 1].first) ends.push_back(i);
+    if (i == order.size() || std::get<0>(order[i]) != std::get<0>(order[i - 1])) ends.push_back(i);
   }
   return ends;
 }

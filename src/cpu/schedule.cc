@@ -18,7 +18,7 @@ constexpr int64_t kShortTurnBytes = 16 << 10;
 constexpr int64_t kLongTurnBytes = 256 << 10;
 constexpr int64_t kTurnBytesPerMove = 4 << 10;
 
-int64_t count_turns(std::span<const Move> moves, int64_t bytes) {
+int64_t count_turns(std::span<const Move> moves, int64_t bytes, int64_t of_whole_pass) {
   if (moves.size() == 1) return moves.front().steps();
   const auto shares_reads = [&](const Move& move) {
     return move.band().target != moves.front().band().target &&
@@ -26,7 +26,7 @@ int64_t count_turns(std::span<const Move> moves, int64_t bytes) {
   };
   const int64_t turn = std::ranges::any_of(moves, shares_reads)
                            ? kShortTurnBytes
-                           : std::clamp(bytes / 32, kShortTurnBytes, kLongTurnBytes);
+                           : std::clamp(of_whole_pass / 32, kShortTurnBytes, kLongTurnBytes);
   return ceil_div(bytes, std::max(turn, std::ssize(moves) * kTurnBytesPerMove));
 }
 
@@ -95,7 +95,7 @@ void Schedule::form_groups() {
   for (const size_t end : gather_related(moves_)) {
     Group group{first, end, first_work, 0, 0};
     for (size_t i = first; i < end; ++i) group.work += moves_[i].work();
-    group.turns = count_turns(std::span(moves_).subspan(first, end - first), group.work);
+    group.turns = count_turns(std::span(moves_).subspan(first, end - first), group.work, work_);
     groups_.push_back(group);
     first = end;
     first_work += group.work;

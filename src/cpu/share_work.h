@@ -16,7 +16,7 @@ template <class Work>
 void share_work(int64_t bytes, Executor* executor, const Work& work) {
   constexpr int64_t kLeastBytesPerThread = 96 << 10;
   constexpr int64_t kLeastChunkBytes = 64 << 10;
-  constexpr int64_t kChunksPerShare = 16;
+  constexpr int64_t kMostChunkBytes = 4 << 20;
   constexpr int64_t kOwnersBytes = 128 << 10;
   constexpr int64_t kMaxShares = 64;
 
@@ -33,7 +33,6 @@ void share_work(int64_t bytes, Executor* executor, const Work& work) {
   };
   Share shares[kMaxShares];
   const int64_t share_bytes = ceil_div(bytes, threads);
-  const int64_t chunk = std::max(ceil_div(share_bytes, kChunksPerShare), kLeastChunkBytes);
   for (int64_t i = 0; i < threads; ++i) {
     shares[i].next.store(i * share_bytes, std::memory_order_relaxed);
     shares[i].end = std::min((i + 1) * share_bytes, bytes);
@@ -44,9 +43,13 @@ void share_work(int64_t bytes, Executor* executor, const Work& work) {
       Share& share = shares[(own + i) % threads];
       // The last chunks are left to their owner, whose cache has them from the call before.
       const int64_t worth_taking = share.end - (i == 0 ? 0 : std::min(kOwnersBytes, share_bytes / 2));
-      while (share.next.load(std::memory_order_relaxed) < worth_taking) {
-        const int64_t begin = share.next.fetch_add(chunk, std::memory_order_relaxed);
-        if (begin < share.end) work(begin, std::min(begin + chunk, share.end));
+      for (int64_t begin = share.next.load(std::memory_order_relaxed); begin < worth_taking;) {
+        // Claiming a chunk waits for all earlier stores, so chunks start large and shrink towards the end.
+        const int64_t chunk = std::clamp((share.end - begin) / 2, kLeastChunkBytes, kMostChunkBytes);
+        const int64_t end = std::min(begin + chunk, share.end);
+        if (!share.next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
+        work(begin, end);
+        begin = share.next.load(std::memory_order_relaxed);
       }
     }
   };
