@@ -20,6 +20,12 @@ class TorchNamespace:
     def flip(self, x: torch.Tensor, axis: int) -> torch.Tensor:
         return torch.flip(x, (axis,))
 
+    def repeat(self, x: torch.Tensor, count: int, axis: int) -> torch.Tensor:
+        return torch.repeat_interleave(x, count, axis)
+
+    def take(self, x: torch.Tensor, indices: list[int], axis: int) -> torch.Tensor:
+        return torch.index_select(x, axis, torch.tensor(indices))
+
     def astype(self, x: torch.Tensor, dtype: str) -> torch.Tensor:
         return x.to(getattr(torch, dtype), memory_format=torch.contiguous_format)
 

@@ -26,6 +26,12 @@ size_t capacity_for(size_t size) {
   return (size + unit - 1) / unit * unit;
 }
 
+void ask_for_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t size) {
+#ifdef MADV_HUGEPAGE
+  madvise(start, size, MADV_HUGEPAGE);
+#endif
+}
+
 void* map(size_t capacity) {
   const size_t slack = capacity >= kHugePage ? kHugePage : 0;
   void* mapping = mmap(nullptr, capacity + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -35,9 +41,7 @@ void* map(size_t capacity) {
   const size_t head = start - static_cast<std::byte*>(mapping);
   if (head != 0) munmap(mapping, head);
   munmap(start + capacity, slack - head);
-#ifdef MADV_HUGEPAGE
-  madvise(start, capacity, MADV_HUGEPAGE);
-#endif
+  ask_for_huge_pages(start, capacity);
   return start;
 }
 
@@ -111,9 +115,12 @@ constinit Pool pool;
 }  // namespace
 
 Buffer::Buffer(size_t size) : size_(size) {
-  if (size < kPooledBufferSize) {
+  if (size > kMaxBytes) throw std::bad_alloc();
+  // Without the pool, the heap at least reuses pages. A heap block's data never starts at its allocation.
+  const bool is_mapped = size >= kPooledBufferSize && pool.limit() != 0;
+  if (!is_mapped) {
     allocation_ = std::malloc(size + kAlignment);  // aligned_alloc is several times slower
-  } else if (size <= kMaxBytes) {
+  } else {
     allocation_ = pool.take(capacity_for(size));
     if (allocation_ == nullptr) allocation_ = map(capacity_for(size));
     if (allocation_ == nullptr) {
@@ -122,11 +129,13 @@ Buffer::Buffer(size_t size) : size_(size) {
     }
   }
   if (allocation_ == nullptr) throw std::bad_alloc();
-  data_ = aligned_up(allocation_, kAlignment);
+  data_ = aligned_up(static_cast<std::byte*>(allocation_) + (is_mapped ? 0 : 1), kAlignment);
+  if (!is_mapped && size >= 2 * kHugePage) ask_for_huge_pages(aligned_up(data_, kHugePage), size - kHugePage);
 }
 
 Buffer::~Buffer() {
-  if (size_ < kPooledBufferSize) {
+  if (allocation_ == nullptr) return;
+  if (allocation_ != data_) {
     std::free(allocation_);
   } else {
     pool.give(allocation_, capacity_for(size_));

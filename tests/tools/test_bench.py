@@ -5,6 +5,7 @@ import generate
 import limit
 import numpy as np
 import overhead
+import pytest
 import race
 import sweep
 from measure import is_exact, numpy_outputs, random_inputs, select
@@ -64,3 +65,12 @@ def test_generated_workloads_give_numpys_results():
         inputs = drawn.inputs()
         result = sweep.restride_call(drawn.work, inputs, "fuse", drawn.into_out)()
         assert is_exact(result, numpy_outputs(drawn.work, inputs)), drawn.work.name
+
+
+def test_pytorch_races_most_generated_workloads():
+    pytest.importorskip("torch")
+    raced = 0
+    for drawn in itertools.islice(generate.mixed(0, 1e3, 1e4), 200):
+        inputs = drawn.inputs()
+        raced += len(sweep.peer_calls(drawn.work, inputs, numpy_outputs(drawn.work, inputs), ["torch"]))
+    assert raced > 100
