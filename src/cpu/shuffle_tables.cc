@@ -10,7 +10,6 @@ constexpr int kMaxUnrolled = Permuter::kMaxUnrolled;
 // The bytes of a segment that fall into one column, from `lane` on.
 struct Part {
   int stream;
-  int column;
   int lane;
   int length;
   int64_t offset;
@@ -116,7 +115,6 @@ class TableBuilder {
 
   // `lane` is where the segment starts, which for the first may be before the column does.
   bool add_parts(const Segment* segment, int64_t lane, int64_t row_offset) {
-    const int column = static_cast<int>(tables_.columns.size()) - 1;
     for (; lane < width_; lane += segment->length, ++segment) {
       const auto begin = static_cast<int>(std::max<int64_t>(lane, 0));
       const auto end = static_cast<int>(std::min(lane + segment->length, width_));
@@ -127,8 +125,7 @@ class TableBuilder {
         for (int i = begin; i < end; ++i)
           tables_.columns.back().background.bytes[i] = element[(i - lane) % element.size()];
       } else {
-        parts_.push_back(
-            {segment->stream, column, begin, end - begin, segment->offset + row_offset + begin - lane});
+        parts_.push_back({segment->stream, begin, end - begin, segment->offset + row_offset + begin - lane});
       }
     }
     return true;

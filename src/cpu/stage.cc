@@ -91,20 +91,21 @@ void Stage::run(const Band& band, const Recipe& recipe, Cursor& cursor) const {
   };
 
   // A tile's next step reads many short rows, and each write prefetches its share of them.
-  const std::span<const int64_t> tile_sources = streams_ ? recipe.tables.offsets : std::span<const int64_t>();
+  const bool prefetches_tile = streams_ && recipe.family == Family::tile;
+  const size_t source_rows = prefetches_tile ? recipe.tables.segments.size() : 0;
   const int64_t source_bytes =
-      tile_sources.empty() ? 0 : recipe.tables.row_count * recipe.tables.segments[0].length;
+      prefetches_tile ? recipe.tables.row_count * recipe.tables.segments[0].length : 0;
   const auto through_scratch = [&](Batch& batch, const Batch& next) {
     Cursor steps{memory.scratch,  row_bytes,   kernel_rows_.data(), batch.src,
                  cursor.src_step, batch.count, cursor.streams};
     recipe.kernel(recipe.tables, steps);
 
     memory.upcoming =
-        tile_sources.empty() ? batch.src[0] + kBatchesAhead * steps_ * cursor.src_step[0] : memory.scratch;
+        prefetches_tile ? memory.scratch : batch.src[0] + kBatchesAhead * steps_ * cursor.src_step[0];
     const int64_t at_once = rows_continue ? batch.count : 1;
     size_t prefetched = 0;
     for (size_t w = 0; w < writes_.size(); ++w) {
-      for (; prefetched * writes_.size() < (w + 1) * tile_sources.size(); ++prefetched) {
+      for (; prefetched * writes_.size() < (w + 1) * source_rows; ++prefetched) {
         const Segment& element = recipe.tables.segments[prefetched];
         const std::byte* const row = next.src[element.stream] + element.offset;
         for (int64_t at = 0; at < source_bytes; at += kLine) __builtin_prefetch(row + at, 0, 2);
