@@ -2,6 +2,7 @@
 #pragma once
 
 #include "restride/buffer.h"
+#include "restride/cached_plan.h"
 #include "restride/chunks.h"
 #include "restride/eager.h"
 #include "restride/error.h"

@@ -49,7 +49,7 @@ struct InputNode : Node {
   InputNode(TensorDesc description, const void* address, bool has_address, Device where = {});
 
   TensorDesc desc;
-  const void* data;
+  mutable const void* data;  // see `rebind`
   Device device;
   bool is_bound;
 };

@@ -39,16 +39,32 @@ const Extent* find_overlap(PlacedTensors tensors, const Extent& extent, PlacedTe
   return nullptr;
 }
 
-}  // namespace
-
-void check_writable(const TensorDesc& output, size_t index) {
-  const Overlap found = self_overlap(output);
-  if (found == Overlap::no) return;
-  fail("copy", "output ", index, ", ", output.to_string(),
-       found == Overlap::yes ? ", overlaps itself" : ", may overlap itself");
+// The usual case, settled with no sorting and no search: a few outputs, whose spans meet no other's.
+bool are_plainly_apart(PlacedTensors inputs, PlacedTensors outputs, PlacedTensors more_inputs) {
+  constexpr size_t kFewOutputs = 4;
+  if (outputs.descs.empty() || outputs.descs.size() > kFewOutputs) return false;
+  for (size_t output = 0; output < outputs.descs.size(); ++output) {
+    const intptr_t written = address_of(outputs, output);
+    const ByteRange span = outputs.descs[output].byte_range();
+    const auto avoids = [&](PlacedTensors others, size_t count) {
+      for (size_t i = 0; i < count; ++i) {
+        const intptr_t address = address_of(others, i);
+        const ByteRange other = others.descs[i].byte_range();
+        if (address == 0 ||
+            (address + other.begin < written + span.end && written + span.begin < address + other.end))
+          return false;
+      }
+      return true;
+    };
+    if (written == 0 || !avoids(outputs, output) || !avoids(inputs, inputs.descs.size()) ||
+        !avoids(more_inputs, more_inputs.descs.size()))
+      return false;
+  }
+  return true;
 }
 
-bool check_addresses(PlacedTensors inputs, PlacedTensors outputs) {
+[[gnu::noinline]] bool search_for_overlaps(PlacedTensors inputs, PlacedTensors outputs,
+                                           PlacedTensors more_inputs) {
   SmallVector<Extent, 1024> written;
   for (size_t i = 0; i < outputs.descs.size(); ++i) {
     if (outputs.descs[i].size() != 0) written.push_back(extent_of(outputs, i, "output"));
@@ -63,13 +79,30 @@ bool check_addresses(PlacedTensors inputs, PlacedTensors outputs) {
   }
 
   bool overlaps_input = false;
-  for (size_t i = 0; i < inputs.descs.size(); ++i) {
-    if (inputs.descs[i].size() == 0) continue;
-    const Extent read = extent_of(inputs, i, "input");
-    const Extent* past = std::ranges::lower_bound(written, read.end, {}, &Extent::begin);
-    overlaps_input = overlaps_input || find_overlap(inputs, read, outputs, {written.data(), past}) != nullptr;
+  for (const PlacedTensors& group : {inputs, more_inputs}) {
+    for (size_t i = 0; i < group.descs.size(); ++i) {
+      if (group.descs[i].size() == 0) continue;
+      const Extent read = extent_of(group, i, "input");
+      const Extent* past = std::ranges::lower_bound(written, read.end, {}, &Extent::begin);
+      overlaps_input =
+          overlaps_input || find_overlap(group, read, outputs, {written.data(), past}) != nullptr;
+    }
   }
   return overlaps_input;
+}
+
+}  // namespace
+
+void check_writable(const TensorDesc& output, size_t index) {
+  const Overlap found = self_overlap(output);
+  if (found == Overlap::no) return;
+  fail("copy", "output ", index, ", ", output.to_string(),
+       found == Overlap::yes ? ", overlaps itself" : ", may overlap itself");
+}
+
+bool check_addresses(PlacedTensors inputs, PlacedTensors outputs, PlacedTensors more_inputs) {
+  return !are_plainly_apart(inputs, outputs, more_inputs) &&
+         search_for_overlaps(inputs, outputs, more_inputs);
 }
 
 }  // namespace restride

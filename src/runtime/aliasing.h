@@ -14,6 +14,6 @@ struct PlacedTensors {
 void check_writable(const TensorDesc& output, size_t index);
 
 /// Refuses null addresses and outputs that overlap each other. Returns whether one may overlap an input.
-bool check_addresses(PlacedTensors inputs, PlacedTensors outputs);
+bool check_addresses(PlacedTensors inputs, PlacedTensors outputs, PlacedTensors more_inputs = {});
 
 }  // namespace restride

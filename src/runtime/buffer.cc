@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
@@ -81,10 +82,7 @@ class Pool {
     const auto lock = Mutex::lock();
     return size_;
   }
-  size_t limit() const {
-    const auto lock = Mutex::lock();
-    return limit_;
-  }
+  size_t limit() const { return limit_; }
 
  private:
   using Mutex = ForkSafeMutex<Pool>;
@@ -107,7 +105,7 @@ class Pool {
 
   Block* newest_ = nullptr;
   size_t size_ = 0;
-  size_t limit_ = size_t{512} << 20;
+  std::atomic<size_t> limit_ = size_t{512} << 20;  // changed only under the lock
 };
 
 constinit Pool pool;

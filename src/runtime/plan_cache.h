@@ -10,6 +10,10 @@ namespace restride {
 void run_cached(const Chain& chain, Span<Value> results, Span<const void*> addresses, Span<View> outs,
                 const RunOptions& options);
 
+/// That plan if the cache has it, or else null. It does not count as a hit or a miss.
+std::shared_ptr<const Plan::Impl> peek_at_cache(const Chain& chain, Span<Value> results, Span<View> outs);
+void count_cache_hit();
+
 /// What every eager call comes to.
 void copy_views(Span<Value> values, Span<View> outs, const RunOptions& options);
 

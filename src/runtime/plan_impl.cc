@@ -110,11 +110,8 @@ void Plan::Impl::with_scratch(int64_t size, CudaStream stream, Use use) const {
 
 void Plan::Impl::run(const void* const* input_addresses, void* const* output_addresses,
                      const RunOptions& options) const {
-  const PlacedTensors written{outputs, output_addresses};
-  bool overlaps = check_addresses({inputs, input_addresses}, written);
-  if (!captured.empty())
-    overlaps = check_addresses({captured, captured_addresses_.data()}, written) || overlaps;
-  if (overlaps) {
+  if (check_addresses({inputs, input_addresses}, {outputs, output_addresses},
+                      {captured, captured_addresses_.data()})) {
     run_through_temporaries(input_addresses, output_addresses, options);
   } else if (workspace_size != 0 && options.workspace == nullptr) {
     with_scratch(workspace_size, options.stream, [&](std::byte* workspace) {
@@ -146,16 +143,15 @@ void Plan::Impl::run_through_temporaries(const void* const* input_addresses, voi
   }
 
   const Chain chain(results);
-  SmallVector<const void*, 16> address_at(chain.nodes().size());
-  for (const Node* node : chain.nodes()) {
-    if (node->kind == NodeKind::input) address_at[chain.position(node)] = as_input(*node).data;
-  }
+  std::vector<std::optional<const void*>> address_at(chain.nodes().size());
   for (size_t i = 0; i < parameters_.size(); ++i) {
     if (parameters_[i] != nullptr) address_at[chain.position(parameters_[i])] = input_addresses[i];
   }
   SmallVector<const void*, 16> addresses;
   for (const Node* node : chain.nodes()) {
-    if (node->kind == NodeKind::input) addresses.push_back(address_at[chain.position(node)]);
+    if (node->kind != NodeKind::input) continue;
+    const std::optional<const void*> given = address_at[chain.position(node)];
+    addresses.push_back(given ? *given : as_input(*node).data);
   }
 
   const RunOptions without_workspace{options.executor, nullptr, options.stream};

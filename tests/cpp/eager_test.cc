@@ -91,5 +91,32 @@ TEST(PlanCache, KeepsOnlyTheMostRecentlyUsedPlans) {
   EXPECT_EQ(plan_cache_stats().misses - misses, 1 + 1500);
 }
 
+TEST(CachedPlan, RunsOnOtherAddressesUntilTheCacheDropsIt) {
+  const Value a = ConstView(&kSix[0], {1});
+  const Value b = ConstView(&kSix[1], {2});
+  const Value joined = concatenate({b, a});
+  Numbers y(3);
+  const View out(y.data(), {3});
+  clear_plan_cache();
+  EXPECT_FALSE(CachedPlan::find({a, b}, {joined}, {out}));
+  copy(joined, out);
+  EXPECT_FALSE(CachedPlan::find({a}, {joined}, {out}));
+
+  const CachedPlan plan = CachedPlan::find({a, b}, {joined}, {out}).value();
+  const void* inputs[] = {&kSix[5], &kSix[2]};
+  EXPECT_TRUE(plan.run(inputs, &out.data));
+  EXPECT_EQ(y, (Numbers{2, 3, 5}));
+  clear_plan_cache();
+  EXPECT_FALSE(plan.run(inputs, &out.data));
+}
+
+TEST(CachedPlan, RebindingAnInputMovesAllThatReadsIt) {
+  const Value x = ConstView(&kSix[0], {2});
+  const Value flipped = flip(x);
+  rebind(x, &kSix[3]);
+  EXPECT_EQ(evaluate(flipped), (Numbers{4, 3}));
+  EXPECT_REFUSED(rebind(flipped, kSix.data()), ErrorKind::value, "not an input");
+}
+
 }  // namespace
 }  // namespace restride
