@@ -113,14 +113,9 @@ def _interface_of(array_type: type, base: type) -> dict[str, Any]:
 def make_lazy_type(array_type: type, base: type[_core.Lazy], **extra: Any) -> type[_core.Lazy]:
     """A subclass of `base` whose instances behave as those of `array_type`, for `isinstance` too."""
     members = _interface_of(array_type, base)
-    members |= {
-        "__slots__": (),
-        "__module__": "restride",
-        "__class__": property(lambda self: array_type),
-        **extra,
-    }
+    members |= {"__class__": property(lambda self: array_type), "__hash__": None, **extra}
     name = array_type.__name__
-    return type(f"Lazy{name[0].upper()}{name[1:]}", (base,), members)
+    return _core.derive_lazy_type(f"restride.Lazy{name[0].upper()}{name[1:]}", base, members)
 
 
 def forward_instance_attribute(self: _core.Lazy, name: str) -> Any:

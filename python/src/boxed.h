@@ -19,7 +19,8 @@ T& unbox(nb::handle object) {
 /// The constructor of `T` must not throw.
 template <class T, class... Args>
 nb::object box(PyTypeObject* type, Args&&... args) {
-  nb::object object = checked(type->tp_alloc(type, 0));
+  // `tp_alloc` would first fill the object with zeros.
+  nb::object object = checked(PyType_IS_GC(type) ? type->tp_alloc(type, 0) : _PyObject_New(type));
   new (&unbox<T>(object)) T(std::forward<Args>(args)...);
   return object;
 }
@@ -34,20 +35,22 @@ PyCFunction as_method(Function* function) {
   return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
 }
 
+template <class T>
+void deallocate_boxed(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  if (PyType_IS_GC(type)) PyObject_GC_UnTrack(self);
+  unbox<T>(self).~T();
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
 /// Creates the type, which Python code cannot instantiate, and adds it to `module`.
 template <class T>
 PyTypeObject* define_boxed_type(nb::handle module, const char* name, unsigned flags,
                                 std::initializer_list<PyType_Slot> slots, PyTypeObject* base = nullptr) {
   static_assert(alignof(T) <= alignof(PyObject));
-  const destructor deallocate = [](PyObject* self) {
-    PyTypeObject* type = Py_TYPE(self);
-    if (PyType_IS_GC(type)) PyObject_GC_UnTrack(self);
-    unbox<T>(self).~T();
-    type->tp_free(self);
-    Py_DECREF(type);
-  };
   std::vector<PyType_Slot> all_slots(slots);
-  all_slots.push_back(slot(Py_tp_dealloc, deallocate));
+  all_slots.push_back(slot(Py_tp_dealloc, deallocate_boxed<T>));
   all_slots.push_back({});
   flags |= Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE;
   PyType_Spec spec{name, sizeof(PyObject) + sizeof(T), 0, flags, all_slots.data()};

@@ -4,12 +4,14 @@
 //   arguments/   from Python's objects to integers, constants and nests
 //   arrays/      from arrays to the library's views, and from results to arrays
 //   fusing/      lazy values, `fuse` and `plan`, which defer the last step
+//   repeats/     what an eager call or a fused function did before, so that it need not be worked out again
 //   graph/       `Graph`, whose values are lazy too, and `pack`
 #define RESTRIDE_DEFINE_NUMPY_API
 
 #include "arguments/argument.h"
+#include "arrays/gpu.h"
 #include "arrays/gradients.h"
-#include "arrays/result.h"
+#include "arrays/storage.h"
 #include "arrays/tensor.h"
 #include "errors.h"
 #include "fusing/callables.h"

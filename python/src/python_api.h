@@ -56,9 +56,24 @@ inline std::string_view text_of(nb::handle string) {
   return {text, static_cast<size_t>(size)};
 }
 
+/// The name of an attribute that is looked up often. It becomes a Python string on first use.
+class Name {
+ public:
+  constexpr explicit Name(const char* text) : text_(text) {}
+
+  PyObject* get() {
+    if (!string_) string_ = checked(PyUnicode_InternFromString(text_)).release().ptr();
+    return string_;
+  }
+
+ private:
+  const char* text_;
+  PyObject* string_ = nullptr;
+};
+
 /// Whether the type of `object` has an attribute. Unlike `hasattr`, a miss costs no exception.
-inline bool type_has(nb::handle object, PyObject* name) {
-  return _PyType_Lookup(Py_TYPE(object.ptr()), name);
+inline bool type_has(nb::handle object, Name& name) {
+  return _PyType_Lookup(Py_TYPE(object.ptr()), name.get());
 }
 
 }  // namespace restride::python

@@ -47,12 +47,28 @@ def assert_fresh(results, *inputs):
         assert not any(np.may_share_memory(result, x) for x in inputs)
 
 
+def decoy(x):
+    """Zeros at another address, with the type, shape and strides of `x`."""
+    if type(x) is not np.ndarray or x.size == 0:
+        return x
+    low, high = np.lib.array_utils.byte_bounds(x)
+    return np.ndarray(x.shape, x.dtype, np.zeros(high - low, np.uint8), x.ctypes.data - low, x.strides)
+
+
+def first_and_repeated(call, *inputs):
+    """The result of a first call, and of one that can use what earlier calls on other arrays have left."""
+    first = call(*inputs)
+    call(*map(decoy, inputs))
+    call(*map(decoy, inputs))
+    return first, call(*inputs)
+
+
 def assert_one_pass(function, *inputs):
     """`function` is recorded whole, and both fused and planned it gives what it does on plain arrays."""
     expected = function(*inputs)
     plan = rs.plan(function, *inputs)
     assert plan.passes == 1, plan.explain()
-    assert_same(rs.fuse(function)(*inputs), expected)
+    assert_same(first_and_repeated(rs.fuse(function), *inputs), (expected, expected))
     results = plan(*inputs)
     assert_same(results, expected)
     assert_fresh(results, *inputs)
@@ -60,9 +76,11 @@ def assert_one_pass(function, *inputs):
 
 def assert_fuse_changes_nothing(function, *inputs):
     """The results are the same with and without `fuse`, and so is what happens to the inputs."""
-    plain_inputs, fused_inputs = [x.copy() for x in inputs], [x.copy() for x in inputs]
-    assert_same(rs.fuse(function)(*fused_inputs), function(*plain_inputs))
-    assert_same(fused_inputs, plain_inputs)
+    fused, plain_inputs = rs.fuse(function), [x.copy() for x in inputs]
+    expected = function(*plain_inputs)
+    for fused_inputs in [[x.copy() for x in inputs] for _ in range(3)]:  # the later calls follow the tape
+        assert_same(fused(*fused_inputs), expected)
+        assert_same(fused_inputs, plain_inputs)
 
 
 def count_passes(call):

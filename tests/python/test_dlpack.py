@@ -1,5 +1,6 @@
 """Arrays of any library that follows DLPack. This module plays one."""
 
+import ctypes
 import gc
 import sys
 
@@ -36,6 +37,22 @@ class ExportOnly(Foreign):
     __module__ = "a_library_without_from_dlpack"
 
 
+class Restrided(Foreign):
+    """Exports a vector with a stride of its own choice."""
+
+    def __init__(self, array, stride):
+        super().__init__(array)
+        self.stride = stride
+
+    def __dlpack__(self):
+        capsule = self.array.__dlpack__()
+        prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        strides = ctypes.c_void_p.from_address(tensor + 32).value
+        ctypes.c_int64.from_address(strides).value = self.stride
+        return capsule
+
+
 def from_dlpack(source):
     return Foreign(np.from_dlpack(source))
 
@@ -48,6 +65,13 @@ def test_results_come_from_the_library_of_the_input(wrap):
         assert type(result) is Foreign
         assert_same(result.array, np.flip(x))
         assert result.array.ctypes.data % 64 == 0
+
+
+def test_a_negative_stride_may_come_unsigned_as_from_cupy():
+    x = numbered(6)[::-2]
+    assert_same(rs.copy(Restrided(x, (2**64 - 8) // 4)).array, x)
+    with pytest.raises(ValueError, match="has a stride that overflows"):
+        rs.copy(Restrided(x, 2**62))
 
 
 def test_without_from_dlpack_results_are_numpys():

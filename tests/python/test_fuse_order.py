@@ -63,7 +63,9 @@ def test_random_chains_have_numpys_strides(data, shape, witness):
             x = eval(step, {"np": np, "rs": rs, "x": x})
         return x
 
-    assert_same(rs.fuse(function)(np.copy(x)), function(np.copy(x)))
+    fused = rs.fuse(function)
+    for _ in range(2):  # the second call follows the tape
+        assert_same(fused(np.copy(x)), function(np.copy(x)))
 
 
 @pytest.mark.parametrize(

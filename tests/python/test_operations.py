@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checks import assert_fresh, assert_one_pass, assert_same, numbered
+from checks import assert_fresh, assert_one_pass, assert_same, first_and_repeated, numbered
 from numpy.lib.stride_tricks import sliding_window_view
 
 import restride as rs
@@ -154,9 +154,9 @@ def x(request):
 @pytest.mark.parametrize("call", SHARED_CALLS)
 def test_eager_function_matches_numpy(call, x):
     expected = function_of(call, np)(x)
-    result = function_of(call, rs)(x)
-    assert_same(result, expected)
-    assert_fresh(result, x)
+    for result in first_and_repeated(function_of(call, rs), x):
+        assert_same(result, expected)
+        assert_fresh(result, x)
 
 
 @pytest.mark.parametrize("call", SHARED_CALLS)

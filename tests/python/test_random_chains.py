@@ -2,7 +2,7 @@
 
 import numpy as np
 import random_steps
-from checks import assert_fresh, assert_one_pass, assert_same, numbered
+from checks import assert_fresh, assert_one_pass, assert_same, first_and_repeated, numbered
 from hypothesis import assume, given, note
 from hypothesis import strategies as st
 
@@ -57,7 +57,7 @@ def test_a_chain_with_reshapes_is_right_even_where_it_is_cut(data, x):
     )
     plan = rs.plan(chain, x)
     assert plan.passes == 1 or "cut" in plan.explain()
-    for result in plan(x), rs.fuse(chain)(x):
+    for result in plan(x), *first_and_repeated(rs.fuse(chain), x):
         assert_same(result, chain(x))
         assert_fresh(result, x)
 
@@ -101,6 +101,6 @@ def test_writes_reach_the_arrays_that_they_would_without_fuse(data, x):
             values.append(apply(step, values[source]))
         return values
 
-    argument = x.copy()
-    assert_same(run(argument), expected)
-    assert_same(argument, expected[0])
+    for argument in [x.copy() for _ in range(3)]:  # the later calls follow the tape
+        assert_same(run(argument), expected)
+        assert_same(argument, expected[0])

@@ -93,12 +93,14 @@ nb::object copy_containers(nb::handle nest) {
   return dict;
 }
 
-nb::handle hole() {
-  static PyObject* const marker = PyObject_New(PyObject, &PyBaseObject_Type);
-  return marker;
+nb::object list_of_holes(size_t count) {
+  nb::object list = checked(PyList_New(static_cast<Py_ssize_t>(count)));
+  for (size_t i = 0; i < count; ++i) PyList_SET_ITEM(list.ptr(), i, hole().inc_ref().ptr());
+  return list;
 }
 
 nb::object fill_holes(nb::handle skeleton, std::span<const nb::object> arrays) {
+  if (skeleton.is(hole())) return arrays.front();
   auto next = arrays.begin();
   return map_nest(skeleton, [&](nb::handle leaf) { return leaf.is(hole()) ? *next++ : nb::object(); });
 }

@@ -29,7 +29,13 @@ nb::object map_nest(nb::handle nest, const LeafMap& map, const CopyListener& on_
 nb::object copy_containers(nb::handle nest);
 
 /// Marks the place of an array in a skeleton: a nest whose arrays have been taken out.
-nb::handle hole();
+inline nb::handle hole() {
+  static constinit PyObject* marker = nullptr;
+  if (!marker) marker = checked(PyObject_New(PyObject, &PyBaseObject_Type)).release().ptr();
+  return marker;
+}
+
+nb::object list_of_holes(size_t count);
 
 /// Puts `arrays` into the holes of `skeleton`.
 nb::object fill_holes(nb::handle skeleton, std::span<const nb::object> arrays);

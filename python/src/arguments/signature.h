@@ -60,6 +60,10 @@ class Signature {
   /// Null if there is no such parameter or argument.
   PyObject* out(const Bound& bound) const { return out_index_ < count_ ? bound[out_index_] : nullptr; }
 
+  /// The place of `out` among the parameters, and of the one that takes the input or inputs.
+  size_t out_index() const { return out_index_; }
+  size_t input_index() const { return out_index_ == 0 ? 1 : 0; }
+
   Bound bind(const CallArguments& arguments) const;
 
  private:

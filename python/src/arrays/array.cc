@@ -9,6 +9,8 @@ namespace {
 
 static_assert(std::is_same_v<npy_intp, int64_t>, "NumPy's shapes and strides are used in place");
 
+constinit Name array_function_method("__array_function__");
+
 Array import_ndarray(nb::handle object, const Kind* kind, std::string_view operation) {
   PyArrayObject* array = as_ndarray(object);
   ElementType type = ElementType::from_numpy(reinterpret_cast<PyObject*>(PyArray_DESCR(array)), operation);
@@ -53,9 +55,13 @@ Operand Array::to_operand() && {
   return operand;
 }
 
-MemorySpan Array::span() const {
-  const auto address = reinterpret_cast<uintptr_t>(view.data);
-  return {address + view.desc.byte_range().begin, address + view.desc.byte_range().end};
+bool has_geometry(nb::handle ndarray, const Dims& shape, const Dims& strides) {
+  PyArrayObject* array = as_ndarray(ndarray);
+  if (PyArray_NDIM(array) != std::ssize(shape)) return false;
+  for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
+    if (PyArray_DIM(array, axis) != shape[axis] || PyArray_STRIDE(array, axis) != strides[axis]) return false;
+  }
+  return true;
 }
 
 Array import_memory(nb::handle object, Access access, std::string_view operation, std::string_view name) {
@@ -72,8 +78,7 @@ Array import_memory(nb::handle object, Access access, std::string_view operation
   if (const Tensor* tensor = Tensor::from(object)) return tensor->import(access, operation, name);
 
   const char* type_name = Py_TYPE(object.ptr())->tp_name;
-  static PyObject* const array_function = PyUnicode_InternFromString("__array_function__");
-  if (is_array(object) || type_has(object, array_function)) {
+  if (is_array(object) || type_has(object, array_function_method)) {
     fail(ErrorKind::type, operation,
          {name, " is a ", type_name,
           ", which means more than its elements; convert it to a plain array first"});

@@ -51,6 +51,10 @@ struct MemorySpan {
   uintptr_t begin = 0;
   uintptr_t end = 0;
 
+  static MemorySpan at(const void* data, ByteRange range) {
+    const auto address = reinterpret_cast<uintptr_t>(data);
+    return {address + range.begin, address + range.end};
+  }
   bool overlaps(const MemorySpan& other) const {
     return std::max(begin, other.begin) < std::min(end, other.end);
   }
@@ -66,8 +70,11 @@ struct Array {
   nb::object tracked = {};
 
   Operand to_operand() &&;
-  MemorySpan span() const;
+  MemorySpan span() const { return MemorySpan::at(view.data, view.desc.byte_range()); }
 };
+
+/// Whether a NumPy array has just this shape and these strides.
+bool has_geometry(nb::handle ndarray, const Dims& shape, const Dims& strides);
 
 /// What is done with an array. To expose it is to hand it to code that may keep it and write it at any time.
 /// An update is a write that cannot tell in which order the elements lie.

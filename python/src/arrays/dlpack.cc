@@ -1,6 +1,5 @@
 #include "arrays/dlpack.h"
 
-#include "arrays/dlpack_abi.h"
 #include "arrays/gradients.h"
 #include "boxed.h"
 #include "errors.h"
@@ -56,7 +55,10 @@ Array to_array(const DLTensor& tensor, const Kind* kind, nb::object owner, std::
   Dims strides = tensor.strides ? Dims(Ints(tensor.strides, tensor.ndim)) : dense_strides(shape, {}, 1);
   const bool is_empty = std::ranges::count(shape, 0) > 0;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (!__builtin_mul_overflow(strides[axis], size, &strides[axis])) continue;
+    // CuPy divides a negative byte stride by the size as an unsigned number, which this wraps back.
+    uint64_t wrapped = 0;
+    const bool fits_unsigned = !__builtin_mul_overflow(strides[axis], size, &wrapped);
+    if (!__builtin_mul_overflow(strides[axis], size, &strides[axis]) || fits_unsigned) continue;
     // A stride that is never stepped along may be anything, and too large to scale.
     if (shape[axis] > 1 && !is_empty)
       fail(ErrorKind::value, operation, {name, " has a stride that overflows"});
@@ -77,14 +79,20 @@ struct ExportedResult {
 
 }  // namespace
 
+bool describe_quickly(nb::handle object, const Kind* kind, DLTensor& tensor) {
+  if (!kind->exchange || !kind->is_only_memory(object).is(Py_True)) return false;
+  if (kind->exchange->describe(object.ptr(), &tensor) == 0) return tensor.data != nullptr;
+  PyErr_Clear();  // the long way has the better message
+  return false;
+}
+
 Array import_dlpack(nb::handle object, const Kind* kind, Access access, std::string_view operation,
                     std::string_view name) {
   const bool for_writing = access == Access::write;
-  if (kind->exchange && kind->is_only_memory(object).is(Py_True)) {
+  if (DLTensor tensor; describe_quickly(object, kind, tensor)) {
+    Array array = to_array(tensor, kind, nb::borrow(object), operation, name);
     if (for_writing) kind->framework.attr("note_write")(object);
-    if (DLTensor tensor; kind->exchange->describe(object.ptr(), &tensor) == 0 && tensor.data)
-      return to_array(tensor, kind, nb::borrow(object), operation, name);
-    PyErr_Clear();  // the long way has the better message
+    return array;
   }
   const bool tracked = kind->autograd && is_tracked(object);
   if (tracked && for_writing) refuse_gradient(operation, name, "writing to it would make wrong");

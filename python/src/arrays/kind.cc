@@ -8,6 +8,11 @@
 namespace restride::python {
 namespace {
 
+constinit Name dlpack_method("__dlpack__");
+
+auto& kinds = *new std::unordered_map<PyObject*, std::unique_ptr<Kind>>;
+const Kind* kind_of_ndarray = nullptr;
+
 nb::handle kept_unless_none(nb::object object) { return object.is_none() ? nb::handle() : object.release(); }
 
 /// Null if the library offers no version that fits.
@@ -49,7 +54,6 @@ std::unique_ptr<Kind> describe_type(nb::handle type) {
 }  // namespace
 
 const Kind* kind_of_type(nb::handle type) {
-  static auto& kinds = *new std::unordered_map<PyObject*, std::unique_ptr<Kind>>;
   if (const auto found = kinds.find(type.ptr()); found != kinds.end()) return found->second.get();
   std::unique_ptr<Kind> kind = describe_type(type);
   // The key must never become the address of another type.
@@ -57,9 +61,8 @@ const Kind* kind_of_type(nb::handle type) {
 }
 
 const Kind* numpy_kind() {
-  static const Kind* kind = nullptr;  // no static initialiser: its lock could deadlock with the GIL
-  if (!kind) kind = kind_of_type(reinterpret_cast<PyObject*>(&PyArray_Type));
-  return kind;
+  if (!kind_of_ndarray) kind_of_ndarray = kind_of_type(reinterpret_cast<PyObject*>(&PyArray_Type));
+  return kind_of_ndarray;
 }
 
 const Kind* kind_of(nb::handle object) {
@@ -68,8 +71,8 @@ const Kind* kind_of(nb::handle object) {
 }
 
 bool is_array(nb::handle object) {
-  static PyObject* const dlpack = PyUnicode_InternFromString("__dlpack__");
-  return type_has(object, dlpack) && !PyArray_IsScalar(object.ptr(), Generic);
+  if (PyLong_CheckExact(object.ptr()) || PyTuple_CheckExact(object.ptr())) return false;
+  return type_has(object, dlpack_method) && !PyArray_IsScalar(object.ptr(), Generic);
 }
 
 }  // namespace restride::python

@@ -1,20 +1,13 @@
 #include "arrays/result.h"
 
-#include <unistd.h>
-
-#include "arrays/dlpack.h"
 #include "arrays/gradients.h"
+#include "arrays/storage.h"
 #include "arrays/tensor.h"
-#include "boxed.h"
 #include "errors.h"
-#include "restride/buffer.h"
 #include "restride/eager.h"
 
 namespace restride::python {
 namespace {
-
-/// A boxed `Buffer`: the base of every result.
-PyTypeObject* storage_type = nullptr;
 
 Array allocate(TensorDesc&& desc, const ElementType& type, Site site, nb::object& on_gpu) {
   if (site.device.is_cuda()) {
@@ -22,18 +15,8 @@ Array allocate(TensorDesc&& desc, const ElementType& type, Site site, nb::object
     on_gpu = std::move(object);
     return std::move(array);
   }
-  nb::object storage = box<Buffer>(storage_type, Buffer(desc.byte_size()));
-  return {View(static_cast<void*>(unbox<Buffer>(storage).data()), std::move(desc)), type,
-          site.kind->of_results, std::move(storage)};
-}
-
-nb::object dense_array(const Array& memory, const Dims& shape, const Dims& strides) {
-  if (memory.kind->framework) return export_dlpack(memory.owner, {shape, strides}, memory.type, memory.kind);
-  nb::object array = checked(PyArray_NewFromDescr(&PyArray_Type, as_descr(memory.type.descr().release()),
-                                                  std::ssize(shape), shape.data(), strides.data(),
-                                                  memory.view.data, NPY_ARRAY_WRITEABLE, nullptr));
-  if (PyArray_SetBaseObject(as_ndarray(array), memory.owner.inc_ref().ptr()) < 0) throw nb::python_error();
-  return array;
+  nb::object storage = new_storage(desc.byte_size());
+  return {View(data_of(storage), std::move(desc)), type, site.kind->of_results, std::move(storage)};
 }
 
 TensorDesc stand_in_desc(const Operand& operand) {
@@ -105,24 +88,10 @@ Destination Destination::of(const Operand& result, nb::handle out, std::string_v
 nb::object Destination::finish() const {
   if (out_.is_valid()) return out_;
   const TensorDesc& desc = array_.view.desc;
-  if (on_gpu_.is_valid()) {
-    nb::object array = hand_over(on_gpu_, {array_.view.device, array_.kind});
-    return desc.layout().is_row_major() ? array
-                                        : to_python(Tensor{std::move(array), desc.layout(), desc.shape()});
-  }
-  if (desc.layout().is_row_major()) return dense_array(array_, desc.shape(), desc.strides());
-  return to_python(Tensor{dense_array(array_, desc.physical_shape(), desc.physical_strides()), desc.layout(),
-                          desc.shape()});
-}
-
-void GilRelease::reacquire() {
-  try {
-    PyEval_RestoreThread(state_);
-  } catch (...) {
-    // At interpreter exit, Python before 3.14 ends a daemon thread here by unwinding it. That would release
-    // Python objects without the GIL, so wait for the process to end, as later versions do.
-    for (;;) pause();
-  }
+  if (!on_gpu_.is_valid()) return array_on(array_.owner, desc, array_.type, array_.kind);
+  nb::object array = hand_over(on_gpu_, {array_.view.device, array_.kind});
+  return desc.layout().is_row_major() ? array
+                                      : to_python(Tensor{std::move(array), desc.layout(), desc.shape()});
 }
 
 nb::object evaluate(const Operand& result, nb::handle out, std::string_view operation, Storage storage) {
@@ -166,16 +135,6 @@ Operand snapshot(const Operand& operand) {
   copy.strides = operand.strides;
   copy.keeps_channels_last = operand.keeps_channels_last;
   return copy;
-}
-
-void define_storage(nb::handle module) {
-  // NumPy asks the base for a writable buffer before it makes an array writable again.
-  const getbufferproc get_buffer = [](PyObject* self, Py_buffer* view, int flags) {
-    const Buffer& buffer = unbox<Buffer>(self);
-    return PyBuffer_FillInfo(view, self, buffer.data(), static_cast<Py_ssize_t>(buffer.size()), 0, flags);
-  };
-  storage_type =
-      define_boxed_type<Buffer>(module, "restride._core._Storage", 0, {slot(Py_bf_getbuffer, get_buffer)});
 }
 
 }  // namespace restride::python

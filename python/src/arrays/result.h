@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "arrays/gpu.h"
+#include "gil_release.h"
 
 namespace restride::python {
 
@@ -36,26 +37,6 @@ class Destination {
   nb::object out_;
 };
 
-/// Lets other Python threads run during a move that is large enough to be worth the wait for the GIL after
-/// it.
-class GilRelease {
- public:
-  explicit GilRelease(int64_t bytes) : state_(bytes >= kMinBytes ? PyEval_SaveThread() : nullptr) {}
-  GilRelease(const GilRelease&) = delete;
-  GilRelease& operator=(const GilRelease&) = delete;
-  /// The bytes of an output, capped so that those of many can be added up.
-  static int64_t weight_of(const TensorDesc& output) { return std::min(output.byte_size(), kMinBytes); }
-  ~GilRelease() {
-    if (state_) reacquire();
-  }
-
- private:
-  void reacquire();
-
-  static constexpr int64_t kMinBytes = int64_t{256} << 10;  // some 10 us of work
-  PyThreadState* state_;
-};
-
 nb::object evaluate(const Operand& result, nb::handle out = {}, std::string_view operation = "copy",
                     Storage storage = Storage::result);
 
@@ -65,7 +46,5 @@ std::vector<nb::object> evaluate(std::span<const Operand> results, std::span<con
 
 /// A copy that nothing else can change.
 Operand snapshot(const Operand& operand);
-
-void define_storage(nb::handle module);
 
 }  // namespace restride::python

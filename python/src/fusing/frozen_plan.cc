@@ -31,15 +31,6 @@ bool is_same_constant(nb::handle a, nb::handle b) {
   return bits(a).equal(bits(b));
 }
 
-bool has_same_geometry(PyArrayObject* array, const TensorDesc& desc) {
-  if (PyArray_NDIM(array) != desc.rank()) return false;
-  for (int axis = 0; axis < desc.rank(); ++axis) {
-    if (PyArray_DIM(array, axis) != desc.shape()[axis] || PyArray_STRIDE(array, axis) != desc.strides()[axis])
-      return false;
-  }
-  return true;
-}
-
 std::string describe_input(const TensorDesc& desc, const ElementType& type) {
   return type.name() + desc.to_string().substr(desc.dtype().name().size());
 }
@@ -96,10 +87,9 @@ std::unique_ptr<FrozenPlan> FrozenPlan::record(nb::handle function, nb::handle a
     if (site_of(result) != site)
       refuse_mixing("plan", "result " + std::to_string(outputs.size()), site_of(result), "result 0", site);
     outputs.push_back(result.result_desc());
+    frozen->new_results_.add(result, outputs.back());
   }
   frozen->plans_.emplace_back(frozen->placeholders_, frozen->values_, outputs, site.device);
-  for (const TensorDesc& output : frozen->plan().outputs())
-    frozen->result_bytes_ += GilRelease::weight_of(output);
   return frozen;
 }
 
@@ -107,10 +97,14 @@ void FrozenPlan::match_array(nb::handle given, Addresses& inputs) const {
   const Input& expected = inputs_[inputs.data.size()];
   if (PyArray_CheckExact(given.ptr()) && !expected.device.is_cuda() &&
       expected.type.came_from(PyArray_DESCR(as_ndarray(given))) && expected.desc.layout().rank() == 0 &&
-      has_same_geometry(as_ndarray(given), expected.desc)) {
-    inputs.data.push_back(PyArray_DATA(as_ndarray(given)));
-    return;
+      has_geometry(given, expected.desc.shape(), expected.desc.strides())) {
+    return inputs.data.push_back(PyArray_DATA(as_ndarray(given)));
   }
+  import_and_match(given, inputs);
+}
+
+void FrozenPlan::import_and_match(nb::handle given, Addresses& inputs) const {
+  const Input& expected = inputs_[inputs.data.size()];
   const std::string name = "input " + std::to_string(inputs.data.size());
   if (!is_array_like(given))
     fail(ErrorKind::type, "plan", {name, " must be an array, not ", describe_nest(given)});
@@ -147,6 +141,23 @@ void FrozenPlan::match(nb::handle expected, nb::handle given, Addresses& inputs)
   });
 }
 
+/// Returns the argument `out`, or null.
+nb::handle FrozenPlan::match_keywords(const CallArguments& arguments, Addresses& inputs) const {
+  nb::handle out;
+  nb::object others;
+  arguments.for_each_keyword([&](nb::handle name, nb::handle value) {
+    if (text_of(name) == "out") {
+      if (!value.is_none()) out = value;
+      return;
+    }
+    if (!others.is_valid()) others = nb::dict();
+    others[name] = value;
+  });
+  if (others.is_valid() || PyDict_GET_SIZE(kwargs_.ptr()) > 0)
+    match(kwargs_, others.is_valid() ? others : nb::dict(), inputs);
+  return out;
+}
+
 nb::object FrozenPlan::call(const CallArguments& arguments) {
   const std::span<PyObject* const> expected = items_of(args_);
   if (arguments.positional.size() != expected.size()) {
@@ -156,39 +167,36 @@ nb::object FrozenPlan::call(const CallArguments& arguments) {
   }
   Addresses inputs;
   for (size_t i = 0; i < expected.size(); ++i) match(expected[i], arguments.positional[i], inputs);
-  nb::object out;
-  if (arguments.keywords || PyDict_GET_SIZE(kwargs_.ptr()) > 0) {
-    nb::object keywords = arguments.keyword_dict();
-    if (!keywords.is_valid()) keywords = nb::dict();
-    out = keywords.attr("pop")("out", nb::none());
-    match(kwargs_, keywords, inputs);
+  const nb::handle out = match_keywords(arguments, inputs);
+  if (!out && !results_.front().device.is_cuda()) {
+    return new_results_.make(returned_, [&, dense = plan()](Span<void*> outputs) {
+      dense.run(inputs.data, outputs);
+      return true;
+    });
   }
 
-  const std::vector<nb::object> outs = match_outs(returned_, out, "plan");
-  const auto destination = [&](size_t i) {
-    if (!outs.empty()) return Destination::of(results_[i], outs[i], "plan");
-    return Destination(plan().outputs()[i], results_[i].type, results_[i].kind, results_[i].device);
-  };
-  if (returned_.is(hole())) {
-    const Destination only = destination(0);
-    run(inputs, {&only, 1}, outs.empty());
+  if (returned_.is(hole()) && !(out && is_container(out))) {
+    const Destination only = Destination::of(results_[0], out, "plan");
+    run(inputs, {&only, 1});
     return only.finish();
   }
+  const std::vector<nb::object> outs = match_outs(returned_, out, "plan");
   std::vector<Destination> destinations;
   destinations.reserve(results_.size());
-  for (size_t i = 0; i < results_.size(); ++i) destinations.push_back(destination(i));
-  run(inputs, destinations, outs.empty());
+  for (size_t i = 0; i < results_.size(); ++i)
+    destinations.push_back(Destination::of(results_[i], out ? outs[i].ptr() : nullptr, "plan"));
+  run(inputs, destinations);
   auto next = destinations.begin();
   return map_nest(returned_,
                   [&](nb::handle leaf) { return leaf.is(hole()) ? next++->finish() : nb::object(); });
 }
 
-void FrozenPlan::run(const Addresses& inputs, std::span<const Destination> destinations, bool is_dense) {
+void FrozenPlan::run(const Addresses& inputs, std::span<const Destination> destinations) {
   SmallVector<void*, 8> outputs;
   for (const Destination& destination : destinations) outputs.push_back(destination.view().data);
   const auto queue = [&](CudaStream stream) {
-    const Plan chosen = is_dense ? plan() : plan_for(destinations);
-    const GilRelease release(result_bytes_);
+    const Plan chosen = plan_for(destinations);
+    const GilRelease release(new_results_.weight());
     chosen.run(inputs.data, outputs, {.stream = stream});
   };
   const auto list_owners = [&] {

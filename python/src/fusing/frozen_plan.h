@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "arguments/signature.h"
+#include "arrays/new_results.h"
 #include "arrays/result.h"
 #include "restride/plan.h"
 
@@ -41,7 +42,9 @@ class FrozenPlan {
 
   void match(nb::handle expected, nb::handle given, Addresses& inputs) const;
   void match_array(nb::handle given, Addresses& inputs) const;
-  void run(const Addresses& inputs, std::span<const Destination> destinations, bool is_dense);
+  void import_and_match(nb::handle given, Addresses& inputs) const;
+  nb::handle match_keywords(const CallArguments& arguments, Addresses& inputs) const;
+  void run(const Addresses& inputs, std::span<const Destination> destinations);
   Plan plan_for(std::span<const Destination> destinations);
 
   /// Skeletons: a tuple, a dict, and what the function returned.
@@ -53,7 +56,7 @@ class FrozenPlan {
   std::vector<Value> placeholders_;
   std::vector<Operand> results_;
   std::vector<Value> values_;
-  int64_t result_bytes_ = 0;
+  NewResults new_results_;
   /// The plan for dense results, then those for the strides of recent `out` arguments.
   std::vector<Plan> plans_;
 };

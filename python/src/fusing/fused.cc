@@ -12,6 +12,7 @@ namespace restride::python {
 namespace {
 
 PyTypeObject* fused_type = nullptr;
+constinit Name dask_graph_method("__dask_graph__");
 
 struct Fused {
   vectorcallfunc vectorcall;
@@ -20,6 +21,9 @@ struct Fused {
   bool has_own_out;
   PyObject* dict = nullptr;
   PyObject* weak_references = nullptr;
+  /// That of the last call, for its tape, unless another call has taken it or a lazy value has outlived that
+  /// one.
+  std::shared_ptr<Recording> spare_recording;
 
   Fused(vectorcallfunc call, nb::object wrapped, bool own_out) noexcept
       : vectorcall(call), function(std::move(wrapped)), has_own_out(own_out) {}
@@ -32,10 +36,23 @@ struct Fused {
 /// One call of a fused function.
 class FusedCall {
  public:
-  nb::object run(const Fused& fused, const CallArguments& arguments) {
+  explicit FusedCall(Fused& fused) : fused_(fused), recording_(std::move(fused.spare_recording)) {
+    if (recording_) {
+      recording_->reopen();
+    } else {
+      recording_ = std::make_shared<Recording>(Recording::Mode::fuse);
+    }
+  }
+  FusedCall(const FusedCall&) = delete;
+  FusedCall& operator=(const FusedCall&) = delete;
+  ~FusedCall() {
+    if (recording_.use_count() == 1) fused_.spare_recording = std::move(recording_);
+  }
+
+  nb::object run(const CallArguments& arguments) {
     nb::object skeleton;
     try {
-      const nb::object returned = call(fused, arguments);
+      const nb::object returned = call(arguments);
       containers_.write_back();
       skeleton = map_nest(returned, [this](nb::handle leaf) { return collect(leaf); });
     } catch (...) {
@@ -44,11 +61,22 @@ class FusedCall {
     }
     // Whatever is still pending has escaped. It must read the inputs before `out` can overwrite them.
     recording_->close();
-    return fill_holes(skeleton, evaluate(results_, match_outs(skeleton, out_, "fuse"), "fuse"));
+    return evaluate_into(skeleton);
   }
 
  private:
-  nb::object call(const Fused& fused, const CallArguments& arguments) {
+  nb::object evaluate_into(nb::handle skeleton) {
+    const CallKey key(serials_, out_);
+    const bool can_repeat = key.is_complete() && !serials_.empty() && (!out_ || skeleton.is(hole()));
+    Tape* tape = can_repeat ? recording_->tape() : nullptr;
+    if (nb::object results = tape ? tape->repeat_ending(key, skeleton) : nb::object(); results.is_valid())
+      return results;
+    nb::object results = fill_holes(skeleton, evaluate(results_, match_outs(skeleton, out_, "fuse"), "fuse"));
+    if (tape) tape->note_ending(key, results_);
+    return results;
+  }
+
+  nb::object call(const CallArguments& arguments) {
     const LeafMap to_lazy = [this](nb::handle leaf) { return stand_in(leaf); };
     const CopyListener on_copy = [this](nb::handle original, nb::handle copy) {
       containers_.add(original, copy);
@@ -60,7 +88,7 @@ class FusedCall {
     }
     nb::object kwargs;
     arguments.for_each_keyword([&](nb::handle name, nb::handle value) {
-      if (!fused.has_own_out && text_of(name) == "out") {
+      if (!fused_.has_own_out && text_of(name) == "out") {
         if (!value.is_none()) out_ = value;
         return;
       }
@@ -69,24 +97,26 @@ class FusedCall {
     });
     if (has_dask_argument_) {
       return nb::module_::import_("restride._dask")
-          .attr("call")(fused.function, args, kwargs.is_valid() ? kwargs : nb::dict());
+          .attr("call")(fused_.function, args, kwargs.is_valid() ? kwargs : nb::dict());
     }
-    return checked(PyObject_Call(fused.function.ptr(), args.ptr(), kwargs.ptr()));
+    return checked(PyObject_Call(fused_.function.ptr(), args.ptr(), kwargs.ptr()));
   }
 
   nb::object stand_in(nb::handle argument) {
+    if (Tape* tape = PyArray_CheckExact(argument.ptr()) ? recording_->tape() : nullptr) {
+      if (nb::object lazy = tape->stand_in(argument, recording_); lazy.is_valid()) return lazy;
+    }
     if (const Lazy* lazy = Lazy::from(argument)) {
       if (!lazy->can_record()) {
         const nb::object array = unwrap_lazy(argument, Access::expose, "fuse");
         const nb::object again = stand_in(array);
         return again.is_valid() ? again : array;
       }
-      outer_arguments_.push_back(nb::borrow(lazy->object()));
+      outer_values_.push_back(nb::borrow(lazy->object()));
       return {};
     }
     std::optional<Array> array = import_if_recordable(argument);
-    static PyObject* const dask_graph = PyUnicode_InternFromString("__dask_graph__");
-    if (!array && type_has(argument, dask_graph)) has_dask_argument_ = true;
+    if (!array && type_has(argument, dask_graph_method)) has_dask_argument_ = true;
     return array ? Lazy::for_argument(argument, *std::move(array), recording_) : nb::object();
   }
 
@@ -95,16 +125,25 @@ class FusedCall {
     Lazy* lazy = Lazy::from(result);
     if (!lazy) return collect_array(result);
     if (lazy->is_proxy()) return collect_array(lazy->unwrap(Access::read, "fuse"));
+    const bool is_own = &lazy->recording() == recording_.get();
     if (out_) {
       lazy->recording().require_data("a fused function with out=");
-    } else if (&lazy->recording() != recording_.get()) {
-      Operand operand = lazy->use();  // an enclosing call goes on with it
-      if (!operand.strides.empty()) operand.strides = operand.result_desc().strides();
-      return Lazy::of(lazy->derive_copy(std::move(operand))).disguised();
+      if (!is_own) outer_values_.push_back(nb::borrow(lazy->object()));
+    } else if (!is_own) {
+      return pass_outwards(*lazy);
     } else if (nb::object array = lazy->release_array(); array.is_valid()) {
       return array;
     }
-    return defer(Operand(lazy->operand()));
+    return defer(Operand(lazy->operand()), is_own ? lazy->serial() : Lazy::kNoSerial);
+  }
+
+  /// A result that an enclosing call goes on with.
+  static nb::object pass_outwards(Lazy& lazy) {
+    Operand operand = lazy.use();
+    if (!operand.strides.empty()) operand.strides = operand.result_desc().strides();
+    const nb::object copy = lazy.derive_copy(std::move(operand));
+    Lazy::of(copy).set_serial(-std::abs(lazy.serial()));  // the tape's own numbers are positive
+    return Lazy::of(copy).disguised();
   }
 
   nb::object collect_array(nb::handle result) {
@@ -124,10 +163,11 @@ class FusedCall {
       return Lazy::of(argument).shares_memory(span);
     };
     return std::ranges::none_of(recording_->arguments(), is_shared) &&
-           std::ranges::none_of(outer_arguments_, is_shared);
+           std::ranges::none_of(outer_values_, is_shared);
   }
 
-  nb::object defer(Operand&& result) {
+  nb::object defer(Operand&& result, int64_t serial = Lazy::kNoSerial) {
+    serials_.push_back(serial);
     results_.push_back(std::move(result));
     return nb::borrow(hole());
   }
@@ -146,19 +186,21 @@ class FusedCall {
     }
   }
 
-  std::shared_ptr<Recording> recording_ = std::make_shared<Recording>(Recording::Mode::fuse);
+  Fused& fused_;
+  std::shared_ptr<Recording> recording_;
   CopiedContainers containers_;
   /// Lazy values of an enclosing call.
-  std::vector<nb::object> outer_arguments_;
+  std::vector<nb::object> outer_values_;
   nb::handle out_;
   bool has_dask_argument_ = false;
   std::vector<Operand> results_;
+  Dims serials_;
 };
 
 PyObject* call_fused(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
   return guarded([&] {
-    return FusedCall().run(unbox<Fused>(self),
-                           {{args, static_cast<size_t>(PyVectorcall_NARGS(count))}, keywords});
+    return FusedCall(unbox<Fused>(self))
+        .run({{args, static_cast<size_t>(PyVectorcall_NARGS(count))}, keywords});
   });
 }
 

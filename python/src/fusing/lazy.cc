@@ -9,6 +9,8 @@
 namespace restride::python {
 namespace {
 
+constinit Name disguised_attribute("_restride_lazy");
+
 PyTypeObject* lazy_tensor_type() {
   static PyObject* type = nullptr;
   if (!type) type = imported("restride._lazy", "LazyTensor").ptr();
@@ -17,12 +19,10 @@ PyTypeObject* lazy_tensor_type() {
 
 }  // namespace
 
-Lazy* Lazy::find(nb::handle object) {
-  if (PyObject_TypeCheck(object.ptr(), base_type)) return &of(object);
-  static PyObject* const attribute = PyUnicode_InternFromString("_restride_lazy");
-  if (!type_has(object, attribute)) return nullptr;
-  const nb::object inner = nb::getattr(object, attribute, nb::none());
-  return PyObject_TypeCheck(inner.ptr(), base_type) ? &of(inner) : nullptr;
+Lazy* Lazy::behind_disguise(nb::handle object) {
+  if (!type_has(object, disguised_attribute)) return nullptr;
+  const nb::object inner = nb::getattr(object, disguised_attribute.get(), nb::none());
+  return is_bare(inner) ? &of(inner) : nullptr;
 }
 
 Lazy& Lazy::checked_from(nb::handle object) {
@@ -48,6 +48,7 @@ nb::object Lazy::disguised() const {
 void Lazy::set_strides(Dims strides, bool keep_channels_last) {
   operand_.strides = std::move(strides);
   operand_.keeps_channels_last |= keep_channels_last;
+  serial_ = kNoSerial;
 }
 
 nb::object Lazy::for_argument(nb::handle argument, Array&& array,
@@ -62,14 +63,19 @@ nb::object Lazy::for_argument(nb::handle argument, Array&& array,
     operand.value = Value(import_memory(argument, Access::read, "plan", "an argument").view.desc);
     operand.owner = nb::none();
   }
-  const nb::object object = create(std::move(operand), recording, Tensor::from(argument));
+  return of(for_argument(argument, std::move(operand), span, recording)).disguised();
+}
+
+nb::object Lazy::for_argument(nb::handle argument, Operand&& operand, MemorySpan span,
+                              const std::shared_ptr<Recording>& recording) {
+  nb::object object = create(std::move(operand), recording, Tensor::from(argument));
   Lazy& lazy = of(object);
   if (!recording->is_plan()) {
     lazy.array_ = nb::borrow(argument);
     lazy.span_ = span;
   }
   recording->arguments().push_back(object);
-  return lazy.disguised();
+  return object;
 }
 
 nb::object Lazy::derive_copy(Operand&& operand) const {
@@ -124,6 +130,7 @@ nb::object Lazy::draft() {
     Operand drafted = import_memory(array, Access::read, "fuse", "a value").to_operand();
     drafted.strides = std::move(operand_.strides);
     operand_ = std::move(drafted);
+    serial_ = kNoSerial;
     draft_ = array;
   }
   return draft_;
@@ -165,6 +172,7 @@ void Lazy::hold(const nb::object& array, bool is_private) {
   if (is_private) held.strides = std::move(operand_.strides);  // the copy of a view has others
   held.keeps_channels_last = operand_.keeps_channels_last;
   operand_ = std::move(held);
+  serial_ = kNoSerial;
   draft_.reset();
   array_ = array;
   is_private_ = is_private;

@@ -5,20 +5,9 @@
 #include "arrays/array.h"
 #include "boxed.h"
 #include "fusing/recording.h"
+#include "fusing/view_recipe.h"
 
 namespace restride::python {
-
-/// The call with which the framework would have made a view, kept in case the view is needed for real.
-struct ViewRecipe {
-  nb::object function;
-  /// A tuple, and a dict or null. The base is among them, as a lazy value.
-  nb::object args;
-  nb::object kwargs;
-  /// The lazy value of the base.
-  nb::object base;
-  /// What the call returned, once it has been made: the parts of a split share it.
-  nb::object result;
-};
 
 /// What a fused function has in the place of an array.
 ///
@@ -29,7 +18,7 @@ struct ViewRecipe {
 class Lazy {
  public:
   static constexpr int kWholeResult = -1;
-  static inline PyTypeObject* base_type = nullptr;
+  static constexpr int64_t kNoSerial = 0;
 
   Lazy(Operand&& operand, std::shared_ptr<Recording> recording) noexcept
       : operand_(std::move(operand)), recording_(std::move(recording)) {}
@@ -41,13 +30,23 @@ class Lazy {
   }
 
   /// Null unless `object` is a lazy value or the disguise of one.
-  static Lazy* from(nb::handle object) { return PyArray_CheckExact(object.ptr()) ? nullptr : find(object); }
+  static Lazy* from(nb::handle object) {
+    if (!PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE)) return nullptr;
+    return is_bare(object) ? &of(object) : behind_disguise(object);
+  }
+  /// Whether `object` is a lazy value itself. All their types, and no others, have this destructor.
+  static bool is_bare(nb::handle object) {
+    return Py_TYPE(object.ptr())->tp_dealloc == deallocate_boxed<Lazy>;
+  }
   static Lazy& of(nb::handle object) { return unbox<Lazy>(object); }
   /// Like `from`, but anything else is a TypeError.
   static Lazy& checked_from(nb::handle object);
 
   /// What the function sees for an argument. In a plan, it is only the descriptor of `array`.
   static nb::object for_argument(nb::handle argument, Array&& array,
+                                 const std::shared_ptr<Recording>& recording);
+  /// The same, without a disguise, for an argument that lies in `span` and has been imported.
+  static nb::object for_argument(nb::handle argument, Operand&& operand, MemorySpan span,
                                  const std::shared_ptr<Recording>& recording);
   nb::object derive_copy(Operand&& operand) const;
   nb::object derive_view(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe, int part,
@@ -64,6 +63,12 @@ class Lazy {
   nb::handle object() const { return reinterpret_cast<PyObject*>(const_cast<Lazy*>(this)) - 1; }
   const Operand& operand() const { return operand_; }
   Recording& recording() const { return *recording_; }
+  /// Names the operand on the recording's tape, for as long as it does not change.
+  int64_t serial() const { return serial_; }
+  void set_serial(int64_t serial) { serial_ = serial; }
+  bool is_view() const { return root_.is_valid(); }
+  /// Whether it is a reshape, which copies where strides demand it.
+  bool may_copy() const { return may_copy_; }
   bool is_proxy() const {
     return !is_pending_ && array_.is_valid() && (root().is_exposed_ || recording_->is_closed());
   }
@@ -82,10 +87,9 @@ class Lazy {
  private:
   friend class Recording;
 
-  static Lazy* find(nb::handle object);
+  static Lazy* behind_disguise(nb::handle object);
   static nb::object create(Operand&& operand, const std::shared_ptr<Recording>& recording, bool is_tensor);
 
-  bool is_view() const { return root_.is_valid(); }
   const Lazy& root() const { return is_view() ? of(root_) : *this; }
   Lazy& root() { return is_view() ? of(root_) : *this; }
 
@@ -100,6 +104,7 @@ class Lazy {
   nb::object make_real_view() const;
 
   Operand operand_;
+  int64_t serial_ = kNoSerial;
   std::shared_ptr<Recording> recording_;
   /// The elements, if they are in memory. For a pending view this is a copy, which is only read.
   nb::object array_;
@@ -111,7 +116,6 @@ class Lazy {
   nb::object root_;
   std::shared_ptr<ViewRecipe> recipe_;
   int part_ = kWholeResult;
-  /// Whether it is a reshape, which copies where strides demand it.
   bool may_copy_ = false;
 
   bool is_pending_ = false;

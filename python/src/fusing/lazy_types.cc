@@ -79,6 +79,27 @@ nb::object unwrap_nest(nb::handle nest, const nb::str& purpose) {
   return map_nest(nest, [&](nb::handle leaf) { return unwrap(leaf, kAccess, text_of(purpose)); });
 }
 
+/// A class statement would make a type that the cycle collector follows, which costs more than all the rest
+/// of a lazy value's life.
+nb::object derive_lazy_type(const nb::str& name, const nb::type_object& base, const nb::dict& members) {
+  if (reinterpret_cast<PyTypeObject*>(base.ptr())->tp_dealloc != deallocate_boxed<Lazy>)
+    throw nb::type_error("expected a type of lazy values");
+  PyType_Slot slots[] = {slot(Py_tp_dealloc, deallocate_boxed<Lazy>), {}};
+  // Python 3.10 keeps the pointer to the name.
+  PyType_Spec spec{nb::borrow<nb::str>(name.inc_ref()).c_str(), 0, 0, Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                   slots};
+  nb::object type = checked(PyType_FromSpecWithBases(&spec, base.ptr()));
+  for (const auto& [key, member] : members) {
+    if (text_of(key) != "__class__") {
+      nb::setattr(type, key, member);
+    } else {  // an assignment would change the type's own class
+      nb::handle(reinterpret_cast<PyTypeObject*>(type.ptr())->tp_dict)[key] = member;
+      PyType_Modified(reinterpret_cast<PyTypeObject*>(type.ptr()));
+    }
+  }
+  return type;
+}
+
 }  // namespace
 
 void define_lazy_types(nb::module_& module) {
@@ -97,10 +118,10 @@ void define_lazy_types(nb::module_& module) {
   const auto define = [&](const char* name, PyTypeObject* base, std::initializer_list<PyType_Slot> slots) {
     return define_boxed_type<Lazy>(module, name, Py_TPFLAGS_BASETYPE, slots, base);
   };
-  Lazy::base_type = define("restride._core.Lazy", nullptr, {slot(Py_tp_getset, common)});
-  define("restride._core.LazyInLayout", Lazy::base_type, {slot(Py_tp_getset, of_tensors)});
+  PyTypeObject* base_type = define("restride._core.Lazy", nullptr, {slot(Py_tp_getset, common)});
+  define("restride._core.LazyInLayout", base_type, {slot(Py_tp_getset, of_tensors)});
   PyTypeObject* array_type =
-      define("restride._core.LazyArray", Lazy::base_type,
+      define("restride._core.LazyArray", base_type,
              {slot(Py_tp_methods, of_arrays), slot(Py_mp_subscript, get_item), slot(Py_mp_length, length),
               slot(Py_sq_item, item_at), slot(Py_sq_length, length)});
   define("restride._core.LazyNumPyArray", array_type,
@@ -108,6 +129,7 @@ void define_lazy_types(nb::module_& module) {
           slot(Py_bf_getbuffer, get_buffer)});
 
   using nb::literals::operator""_a;
+  module.def("derive_lazy_type", derive_lazy_type, "name"_a, "base"_a, "members"_a);
   module.def("read", unwrap_nest<Access::read>, "nest"_a.none(), "purpose"_a,
              "Replaces lazy values by arrays that will only be read, and of which no view is kept.");
   module.def("update", unwrap_nest<Access::update>, "nest"_a.none(), "purpose"_a,

@@ -2,8 +2,9 @@
 
 #include <unordered_map>
 
+#include "errors.h"
 #include "fusing/lazy.h"
-#include "operations/call.h"
+#include "operations/perform.h"
 
 namespace restride::python {
 namespace {
@@ -13,36 +14,6 @@ nb::handle getitem_function;
 
 nb::object fallback(const char* name) { return nb::module_::import_("restride._fallback").attr(name); }
 
-/// A recipe runs later, when a list or an array that gave a shape or axes may have changed.
-nb::object frozen(nb::handle argument) {
-  if (PyList_Check(argument.ptr())) return checked(PyList_AsTuple(argument.ptr()));
-  return is_array(argument) ? argument.attr("tolist")() : nb::borrow(argument);
-}
-
-std::shared_ptr<ViewRecipe> make_recipe(nb::handle function, const CallArguments& arguments,
-                                        const Lazy* base) {
-  const auto keep = [&](nb::handle argument) {
-    return Lazy::from(argument) == base ? nb::borrow(argument) : frozen(argument);
-  };
-  auto recipe = std::make_shared<ViewRecipe>();
-  recipe->function = nb::borrow(function);
-  recipe->args = checked(PyTuple_New(std::ssize(arguments.positional)));
-  for (size_t i = 0; i < arguments.positional.size(); ++i) {
-    PyTuple_SET_ITEM(recipe->args.ptr(), i, keep(arguments.positional[i]).release().ptr());
-  }
-  arguments.for_each_keyword([&](nb::handle name, nb::handle value) {
-    if (!recipe->kwargs.is_valid()) recipe->kwargs = nb::dict();
-    recipe->kwargs[name] = keep(value);
-  });
-  return recipe;
-}
-
-bool has_scalar(const Results& results) {
-  if (const Value* value = std::get_if<Value>(&results)) return value->rank() == 0;
-  return std::ranges::any_of(std::get<std::vector<Value>>(results),
-                             [](const Value& part) { return part.rank() == 0; });
-}
-
 /// Records what `function` would do, or returns null to leave the call to the framework. That goes for errors
 /// too: the framework either copes or raises just what it would without `fuse`.
 nb::object record(const Lazy& self, const Operation& operation, nb::handle function,
@@ -50,12 +21,7 @@ nb::object record(const Lazy& self, const Operation& operation, nb::handle funct
   if (!self.can_record()) return {};
   const bool is_plan = self.recording().is_plan();
   try {
-    Call call(operation, Dialect::numpy, arguments);
-    Results results = call.apply();
-    // With no axes left, NumPy returns scalars from some functions and arrays from others.
-    if (!call.first_lazy() || (!is_plan && has_scalar(results))) return {};
-    return call.deliver(std::move(results),
-                        call.makes_views() ? make_recipe(function, arguments, call.first_lazy()) : nullptr);
+    return record_for_numpy(operation, function, arguments);
   } catch (const Error&) {
     if (is_plan) throw;
   } catch (const nb::python_error& error) {
@@ -88,24 +54,30 @@ nb::object call_method(const Operation& operation, nb::handle unbound, Packing p
                                  tuple_of(given.positional), kwargs.is_valid() ? kwargs : nb::dict());
 }
 
+/// NumPy's own method or attribute for an operation, as a function. Set when the types are defined.
+template <const Operation& kOperation>
+nb::handle unbound_method;
+template <const Operation& kOperation>
+nb::handle attribute_getter;
+
 template <const Operation& kOperation, Packing kPacking = Packing::none>
-PyMethodDef method() {
-  static const std::string name(kOperation.signature.name());
-  static const nb::handle unbound =
-      nb::getattr(reinterpret_cast<PyObject*>(&PyArray_Type), name.c_str()).release();
+PyMethodDef method(const char* name) {
+  unbound_method<kOperation> = nb::getattr(reinterpret_cast<PyObject*>(&PyArray_Type), name).release();
   const auto function = +[](PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
     return guarded([&] {
-      return call_method(kOperation, unbound, kPacking, self, {{args, static_cast<size_t>(count)}, keywords});
+      return call_method(kOperation, unbound_method<kOperation>, kPacking, self,
+                         {{args, static_cast<size_t>(count)}, keywords});
     });
   };
-  return {name.c_str(), as_method(function), METH_FASTCALL | METH_KEYWORDS, nullptr};
+  return {name, as_method(function), METH_FASTCALL | METH_KEYWORDS, nullptr};
 }
 
 template <const Operation& kOperation>
 PyGetSetDef view_attribute(const char* name) {
-  static const nb::handle unbound = imported("operator", "attrgetter")(name).release();
+  attribute_getter<kOperation> = imported("operator", "attrgetter")(name).release();
   const getter get = [](PyObject* self, void* /*closure*/) {
     return guarded([&] {
+      const nb::handle unbound = attribute_getter<kOperation>;
       nb::object result = record(Lazy::of(self), kOperation, unbound, {{&self, 1}, {}});
       return result.is_valid() ? result
                                : unbound(Lazy::of(self).unwrap(Access::expose, kOperation.signature.name()));
@@ -140,16 +112,16 @@ PyObject* get_item(PyObject* self, PyObject* key) {
 }
 
 PyMethodDef* ndarray_methods() {
-  static PyMethodDef methods[] = {method<kReshape, Packing::into_tuple>(),
-                                  method<kTranspose, Packing::into_tuple>(),
-                                  method<kSwapAxes>(),
-                                  method<kSqueeze>(),
-                                  method<kRavel>(),
-                                  method<kFlatten>(),
-                                  method<kCopyMethod>(),
-                                  method<kAsType>(),
-                                  method<kRepeat>(),
-                                  method<kTake>(),
+  static PyMethodDef methods[] = {method<kReshape, Packing::into_tuple>("reshape"),
+                                  method<kTranspose, Packing::into_tuple>("transpose"),
+                                  method<kSwapAxes>("swapaxes"),
+                                  method<kSqueeze>("squeeze"),
+                                  method<kRavel>("ravel"),
+                                  method<kFlatten>("flatten"),
+                                  method<kCopyMethod>("copy"),
+                                  method<kAsType>("astype"),
+                                  method<kRepeat>("repeat"),
+                                  method<kTake>("take"),
                                   {}};
   return methods;
 }

@@ -76,4 +76,11 @@ void Recording::close() {
   if (newest_pending_ && !is_plan()) in_own_grad_mode([this] { settle(); });
 }
 
+void Recording::reopen() {
+  serial_ = next_serial++;
+  is_closed_ = false;
+  differentiable_kind_ = nullptr;
+  tape_.rewind();
+}
+
 }  // namespace restride::python

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arrays/kind.h"
+#include "repeats/tape.h"
 
 namespace restride::python {
 
@@ -50,6 +51,10 @@ class Recording {
   /// The lazy values for the arguments, until the recording is closed.
   std::vector<nb::object>& arguments() { return arguments_; }
 
+  /// Null where nothing may be taken from the tape: only a fused call has one, and it knows nothing of
+  /// autograd.
+  Tape* tape() { return is_plan() || differentiable_kind_ ? nullptr : &tape_; }
+
   void add_pending(Lazy& lazy);
   void remove_pending(Lazy& lazy);
   /// Settles every pending value, or only `root` and its views. All copies among them are made in one pass.
@@ -57,6 +62,8 @@ class Recording {
 
   /// Settles the values that outlive the call, which from now on only forward to their arrays.
   void close();
+  /// Starts another call, with the tape of this one. No lazy value of this one may be left.
+  void reopen();
 
  private:
   /// Returns whether there was anything to settle.
@@ -72,6 +79,7 @@ class Recording {
   std::vector<nb::object> arguments_;
   /// A list through the values themselves, newest first.
   Lazy* newest_pending_ = nullptr;
+  Tape tape_;
 };
 
 }  // namespace restride::python

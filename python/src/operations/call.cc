@@ -40,6 +40,15 @@ void Call::look_for_lazy(nb::handle object) {
 }
 
 Operand Call::import(nb::handle object, std::string_view name) const {
+  Operand operand = import_unlisted(object, name);
+  if (imports_) {
+    imports_->objects.push_back(object.ptr());
+    imports_->values.push_back(operand.value);
+  }
+  return operand;
+}
+
+Operand Call::import_unlisted(nb::handle object, std::string_view name) const {
   if (!first_lazy_) return import_memory(object, Access::read, this->name(), name).to_operand();
   Lazy* lazy = Lazy::from(object);
   if (lazy && !lazy->is_proxy() && &lazy->recording() == &first_lazy_->recording()) return lazy->use();
@@ -183,20 +192,25 @@ nb::object Call::deliver(Results&& results, const std::shared_ptr<ViewRecipe>& r
     return evaluate(result(std::move(*value)), out, name());
   }
 
+  if (!first_lazy_ || out) {
+    const std::vector<Operand> operands = operands_for(std::move(results));
+    const nb::object skeleton = list_of_holes(operands.size());
+    return fill_holes(skeleton, evaluate(operands, match_outs(skeleton, out, name()), name()));
+  }
   std::vector<Value>& values = std::get<std::vector<Value>>(results);
   nb::object list = checked(PyList_New(std::ssize(values)));
-  if (first_lazy_ && !out) {
-    for (int i = 0; i < std::ssize(values); ++i)
-      PyList_SET_ITEM(list.ptr(), i, record(std::move(values[i]), i).release().ptr());
-    return list;
-  }
+  for (int i = 0; i < std::ssize(values); ++i)
+    PyList_SET_ITEM(list.ptr(), i, record(std::move(values[i]), i).release().ptr());
+  return list;
+}
+
+std::vector<Operand> Call::operands_for(Results results) const {
+  Value* single = std::get_if<Value>(&results);
+  const std::span<Value> values = single ? std::span(single, 1) : std::get<std::vector<Value>>(results);
   std::vector<Operand> operands;
   operands.reserve(values.size());
-  for (size_t i = 0; i < values.size(); ++i) {
-    operands.push_back(result(std::move(values[i])));
-    PyList_SET_ITEM(list.ptr(), i, hole().inc_ref().ptr());
-  }
-  return fill_holes(list, evaluate(operands, match_outs(list, out, name()), name()));
+  for (Value& value : values) operands.push_back(result(std::move(value)));
+  return operands;
 }
 
 }  // namespace restride::python

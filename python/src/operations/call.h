@@ -13,9 +13,6 @@ namespace restride::python {
 class Lazy;
 struct ViewRecipe;
 
-/// Whose function was called. The two differ in a few corners, such as negative pad widths.
-enum class Dialect { restride, numpy };
-
 /// One call of an operation: its arguments, and what its results inherit from its inputs.
 class Call {
  public:
@@ -82,17 +79,26 @@ class Call {
 
   // For the front ends
 
+  /// The objects that the operation took as arrays, and their values.
+  struct Imports {
+    std::vector<PyObject*> objects;
+    std::vector<Value> values;
+  };
+  void list_imports_in(Imports& imports) { imports_ = &imports; }
+
   Results apply() { return operation_.apply(*this); }
   /// Null unless an input was lazy, so that the results are too.
   const Lazy* first_lazy() const { return first_lazy_; }
   bool makes_views() const { return is_numpy() && aliasing_ != Aliasing::copy; }
   /// The lazy values or arrays for `results`. If `makes_views()`, `recipe` says how NumPy would make them.
   nb::object deliver(Results&& results, const std::shared_ptr<ViewRecipe>& recipe = {});
+  std::vector<Operand> operands_for(Results results) const;
 
  private:
   nb::handle out() const;
   void look_for_lazy(nb::handle object);
   Operand import(nb::handle object, std::string_view name) const;
+  Operand import_unlisted(nb::handle object, std::string_view name) const;
   Value inherit(Operand&& operand);
   Value as_seen(Value&& value) const;
   void note_input(const Value& value, Operand& operand);
@@ -103,6 +109,7 @@ class Call {
   CallArguments given_;
   Signature::Bound bound_;
   Aliasing aliasing_;
+  Imports* imports_ = nullptr;
 
   /// An input from the recording that the results will belong to, and a reference to it.
   Lazy* first_lazy_ = nullptr;

@@ -1,15 +1,11 @@
 // The package's functions: `restride.pad` and the others.
 #include "boxed.h"
+#include "errors.h"
 #include "fusing/callables.h"
-#include "operations/call.h"
+#include "operations/perform.h"
 
 namespace restride::python {
 namespace {
-
-nb::object call_eagerly(const Operation& operation, const CallArguments& arguments) {
-  Call call(operation, Dialect::restride, arguments);
-  return call.deliver(call.apply());
-}
 
 /// A type of its own, because tracers give up at a built-in function.
 struct Function {
@@ -20,8 +16,8 @@ struct Function {
 
 PyObject* call_function(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
   return guarded([&] {
-    return call_eagerly(*unbox<Function>(self).operation,
-                        {{args, static_cast<size_t>(PyVectorcall_NARGS(count))}, keywords});
+    return perform(*unbox<Function>(self).operation,
+                   {{args, static_cast<size_t>(PyVectorcall_NARGS(count))}, keywords});
   });
 }
 

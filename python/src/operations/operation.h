@@ -17,6 +17,9 @@ using Results = std::variant<Value, std::vector<Value>>;
 /// What NumPy's function returns: a new array; a view of its first argument; or a view if strides allow.
 enum class Aliasing { copy, view, view_if_possible };
 
+/// Whose function was called. The two differ in a few corners, such as negative pad widths.
+enum class Dialect { restride, numpy };
+
 struct Operation {
   Signature signature;
   /// Null if the package has no function of this name.

@@ -79,12 +79,13 @@ std::unique_ptr<FrozenPlan> FrozenPlan::restore(std::string_view stored, const n
   for (const Value& value : source.results) {
     const auto [type, kind] = restore_array(rest[4][frozen->results_.size()], value.dtype());
     Operand result{value, type, kind, nb::none()};
-    if (const TensorDesc& output = plan.outputs()[frozen->results_.size()]; !output.is_dense()) {
+    const TensorDesc& output = plan.outputs()[frozen->results_.size()];
+    if (!output.is_dense()) {
       result.strides = output.strides();
       result.keeps_channels_last = true;
     }
+    frozen->new_results_.add(result, output);
     frozen->results_.push_back(std::move(result));
-    frozen->result_bytes_ += GilRelease::weight_of(value.dense_desc());
   }
   frozen->placeholders_ = std::move(source.inputs);
   frozen->values_ = std::move(source.results);

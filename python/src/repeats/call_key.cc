@@ -1,0 +1,190 @@
+#include "repeats/call_key.h"
+
+#include <bit>
+
+#include "arrays/dlpack.h"
+#include "fusing/lazy.h"
+
+namespace restride::python {
+namespace {
+
+/// Longer constants are lists of indices, which seldom come again.
+constexpr Py_ssize_t kMaxItems = 256;
+constexpr int kMaxDepth = 2;
+
+bool is_exact_sequence(PyObject* object) { return PyTuple_CheckExact(object) || PyList_CheckExact(object); }
+
+/// Such a type is never freed, so its address names it.
+bool is_static(PyTypeObject* type) { return !PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE); }
+
+int64_t word_for(const void* address) { return reinterpret_cast<intptr_t>(address); }
+
+}  // namespace
+
+CallKey::CallKey(const Operation& operation, Dialect dialect, const CallArguments& arguments) {
+  words_.push_back(word_for(&operation));
+  add(Tag::call, static_cast<int64_t>(dialect));
+  is_complete_ =
+      add_arguments(operation.signature, arguments) && (!recording_ || (addresses_.empty() && !out_));
+}
+
+CallKey::CallKey(Ints serials, nb::handle out) {
+  add(Tag::sequence, std::ssize(serials));
+  words_.append(serials);
+  is_complete_ = std::ranges::count(serials, Lazy::kNoSerial) == 0 && (!out || add_out(out.ptr()));
+}
+
+bool CallKey::add_arguments(const Signature& signature, const CallArguments& arguments) {
+  for (size_t i = 0; i < arguments.positional.size(); ++i) {
+    PyObject* object = arguments.positional[i];
+    const bool is_spelled = i == signature.input_index() ? add_inputs(object)
+                            : i == signature.out_index() ? add_out(object)
+                                                         : add_constant(object);
+    if (!is_spelled) return false;
+  }
+  bool are_spelled = true;
+  arguments.for_each_keyword([&](PyObject* name, PyObject* value) {
+    add(Tag::keyword);
+    are_spelled = are_spelled && PyUnicode_CheckExact(name) && add_constant(name) &&
+                  (text_of(name) == "out" ? add_out(value) : add_constant(value));
+  });
+  return are_spelled;
+}
+
+bool CallKey::add_inputs(PyObject* object) {
+  if (PyArray_CheckExact(object) || Lazy::is_bare(object)) return add_input(object);
+  if (!is_exact_sequence(object)) return is_array(object) ? add_input(object) : add_constant(object);
+  const Py_ssize_t count = Py_SIZE(object);
+  add(Tag::sequence, count);
+  inputs_.reserve(count);
+  // Another library's test of its array runs Python code, during which a list may change.
+  for (Py_ssize_t i = 0; i < count; ++i) {
+    if (Py_SIZE(object) != count || !add_input(items_of(object)[i])) return false;
+  }
+  return true;
+}
+
+bool CallKey::add_input(PyObject* object) {
+  inputs_.push_back(object);
+  Py_INCREF(object);
+  if (PyArray_CheckExact(object)) {
+    addresses_.push_back(PyArray_DATA(as_ndarray(object)));
+    return add_ndarray(object);
+  }
+  if (!Lazy::is_bare(object)) return add_foreign_array(object);
+  const Lazy& lazy = Lazy::of(object);
+  if (!recording_) recording_ = &lazy.recording();
+  add(Tag::lazy, lazy.serial());
+  return lazy.serial() != Lazy::kNoSerial && !lazy.is_proxy() && &lazy.recording() == recording_;
+}
+
+bool CallKey::add_foreign_array(PyObject* object) {
+  const Kind* kind = kind_of(object);
+  DLTensor tensor;
+  if (!kind || !describe_quickly(object, kind, tensor)) return false;
+  if (tensor.device.device_type != nb::device::cpu::value || (tensor.ndim > 0 && !tensor.strides))
+    return false;
+  add(Tag::array, -1);
+  words_.push_back(word_for(kind));
+  words_.push_back(std::bit_cast<uint32_t>(tensor.dtype));
+  add_geometry(tensor.shape, tensor.strides, tensor.ndim);
+  addresses_.push_back(static_cast<std::byte*>(tensor.data) + tensor.byte_offset);
+  return true;
+}
+
+bool CallKey::add_ndarray(PyObject* object) {
+  PyArrayObject* array = as_ndarray(object);
+  const int64_t type = number_of(PyArray_DESCR(array));
+  add(Tag::array, type);
+  add_geometry(PyArray_DIMS(array), PyArray_STRIDES(array), PyArray_NDIM(array));
+  return type >= 0;
+}
+
+void CallKey::add_geometry(const int64_t* shape, const int64_t* strides, int rank) {
+  words_.push_back(rank);
+  words_.append({shape, static_cast<size_t>(rank)});
+  words_.append({strides, static_cast<size_t>(rank)});
+}
+
+bool CallKey::add_out(PyObject* object) {
+  if (object == Py_None) return add_constant(object);
+  out_ = object;
+  return PyArray_CheckExact(object) && PyArray_ISWRITEABLE(as_ndarray(object)) && add_ndarray(object);
+}
+
+bool CallKey::add_constant(PyObject* object, int depth) {
+  if (PyLong_CheckExact(object)) {
+    int overflow = 0;
+    add(Tag::integer);
+    words_.push_back(PyLong_AsLongLongAndOverflow(object, &overflow));
+    return overflow == 0;
+  }
+  if (object == Py_None || object == Py_Ellipsis || PyBool_Check(object)) {
+    add(Tag::scalar);
+    words_.push_back(word_for(object));
+    return true;
+  }
+  if (depth <= kMaxDepth && is_exact_sequence(object)) {
+    add(Tag::sequence, 2 * Py_SIZE(object) + PyList_CheckExact(object));  // as an index, they differ
+    if (Py_SIZE(object) > kMaxItems) return false;
+    for (PyObject* item : items_of(object)) {
+      if (!add_constant(item, depth + 1) || std::ssize(words_) > 4 * kMaxItems + 16 * std::ssize(inputs_))
+        return false;
+    }
+    return true;
+  }
+  if (depth <= kMaxDepth && PySlice_Check(object)) {
+    const auto* slice = reinterpret_cast<PySliceObject*>(object);
+    add(Tag::slice);
+    return add_constant(slice->start, depth + 1) && add_constant(slice->stop, depth + 1) &&
+           add_constant(slice->step, depth + 1);
+  }
+  if (PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT_ASCII(object)) {
+    const Py_ssize_t length = PyUnicode_GET_LENGTH(object);
+    add(Tag::text, length);
+    if (length <= kMaxItems) add_bytes(PyUnicode_DATA(object), length);
+    return length <= kMaxItems;
+  }
+  return add_rare_constant(object);
+}
+
+bool CallKey::add_rare_constant(PyObject* object) {
+  if (PyFloat_CheckExact(object)) {
+    add(Tag::real);
+    words_.push_back(std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(object)));
+    return true;
+  }
+  if (PyType_Check(object)) {
+    add(Tag::type, -1);
+    words_.push_back(word_for(object));
+    return is_static(reinterpret_cast<PyTypeObject*>(object));
+  }
+  if (PyArray_DescrCheck(object)) {
+    add(Tag::type, number_of(as_descr(object)));
+    return number_of(as_descr(object)) >= 0;
+  }
+  if (PyArray_CheckExact(object)) {
+    PyArrayObject* array = as_ndarray(object);
+    if (!add_ndarray(object) || !PyArray_IS_C_CONTIGUOUS(array) || PyArray_SIZE(array) > kMaxItems)
+      return false;
+    add_bytes(PyArray_DATA(array), PyArray_NBYTES(array));
+    return true;
+  }
+  if (!is_static(Py_TYPE(object)) || !PyArray_IsScalar(object, Number) || PyArray_IsScalar(object, Timedelta))
+    return false;
+  npy_clongdouble widest;
+  std::memset(&widest, 0, sizeof widest);
+  PyArray_ScalarAsCtype(object, &widest);
+  add(Tag::scalar, 1);
+  words_.push_back(word_for(Py_TYPE(object)));
+  add_bytes(&widest, sizeof widest);
+  return true;
+}
+
+void CallKey::add_bytes(const void* bytes, size_t size) {
+  const size_t at = words_.size();
+  words_.resize(at + (size + 7) / 8);
+  std::memcpy(words_.data() + at, bytes, size);
+}
+
+}  // namespace restride::python

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "operations/operation.h"
+#include "restride/small_vector.h"
+
+namespace restride::python {
+
+class Recording;
+
+/// One number for each type that has no parameters, such as float32 or bfloat16. Negative for all others.
+inline int64_t number_of(PyArray_Descr* type) {
+  const bool is_plain = PyTypeNum_ISNUMBER(type->type_num) || PyTypeNum_ISUSERDEF(type->type_num);
+  return is_plain && PyArray_ISNBO(type->byteorder) && !PyDataType_METADATA(type) &&
+                 !PyDataType_HASFIELDS(type)
+             ? type->type_num
+             : -1;
+}
+
+/// All that decides what a call does, but for the addresses of its arrays, as a list of numbers that can be
+/// read back in only one way. Calls with equal keys differ in nothing that an operation can see.
+///
+/// Only arguments of a few exact types can be spelled, which no Python code can give another meaning.
+class CallKey {
+ public:
+  CallKey(const Operation& operation, Dialect dialect, const CallArguments& arguments);
+  /// For the end of a fused call, from the serial numbers of its results. `out` may be null.
+  CallKey(Ints serials, nb::handle out);
+  CallKey(const CallKey&) = delete;
+  CallKey& operator=(const CallKey&) = delete;
+  ~CallKey() {
+    for (PyObject* input : inputs_) Py_DECREF(input);
+  }
+
+  /// Whether all arguments could be spelled. If not, the rest means nothing.
+  bool is_complete() const { return is_complete_; }
+  Ints words() const { return words_; }
+
+  /// The arrays or lazy values that the operation moves; never some of each.
+  std::span<PyObject* const> inputs() const { return inputs_; }
+  /// Null unless the inputs are lazy.
+  Recording* recording() const { return recording_; }
+  /// One for each input, unless they are lazy.
+  const void* const* addresses() const { return addresses_.data(); }
+  /// Null, or one writable NumPy array.
+  nb::handle out() const { return out_; }
+
+ private:
+  enum class Tag : uint8_t { call, keyword, sequence, slice, integer, real, text, scalar, type, lazy, array };
+
+  void add(Tag tag, int64_t detail = 0) { words_.push_back(detail << 8 | static_cast<int64_t>(tag)); }
+  void add_bytes(const void* bytes, size_t size);
+  void add_geometry(const int64_t* shape, const int64_t* strides, int rank);
+  bool add_arguments(const Signature& signature, const CallArguments& arguments);
+  bool add_inputs(PyObject* object);
+  bool add_input(PyObject* object);
+  bool add_foreign_array(PyObject* object);
+  bool add_ndarray(PyObject* object);
+  bool add_out(PyObject* object);
+  bool add_constant(PyObject* object, int depth = 0);
+  bool add_rare_constant(PyObject* object);
+
+  bool is_complete_ = false;
+  Recording* recording_ = nullptr;
+  nb::handle out_;
+  SmallVector<PyObject*, 8> inputs_;  // owned, since another thread may take them out of their list
+  SmallVector<const void*, 8> addresses_;
+  SmallVector<int64_t, 96> words_;
+};
+
+}  // namespace restride::python

@@ -1,0 +1,132 @@
+#include "repeats/tape.h"
+
+#include "fusing/lazy.h"
+#include "repeats/known_move.h"
+
+namespace restride::python {
+namespace {
+
+/// What a function may keep between calls. The rest of a longer call is recorded anew each time.
+constexpr size_t kMaxTapeBytes = size_t{48} << 20;
+/// Roughly: a node and an operand; and a word together with the index map that it may become.
+constexpr size_t kBytesPerValue = 1024;
+constexpr size_t kBytesPerKeyWord = 32;
+
+int64_t last_serial = Lazy::kNoSerial;
+
+Operand without_owner(Operand operand) {
+  operand.owner.reset();
+  return operand;
+}
+
+nb::object owner_of(std::span<PyObject* const> lazies) {
+  if (lazies.size() == 1) return Lazy::of(lazies[0]).operand().owner;
+  nb::object owners = checked(PyTuple_New(std::ssize(lazies)));
+  for (size_t i = 0; i < lazies.size(); ++i)
+    PyTuple_SET_ITEM(owners.ptr(), i, Lazy::of(lazies[i]).operand().owner.inc_ref().ptr());
+  return owners;
+}
+
+}  // namespace
+
+nb::object Tape::Step::replay(const CallKey& key, const std::shared_ptr<ViewRecipe>& recipe) const {
+  Lazy& first = Lazy::of(key.inputs().front());
+  const nb::object owner = owner_of(key.inputs());
+  const auto remake = [&](int part) {
+    const int index = std::max(part, 0);
+    Operand operand = results_[index];
+    operand.owner = owner;
+    nb::object lazy = recipe ? first.derive_view(std::move(operand), recipe, part, may_copy_)
+                             : first.derive_copy(std::move(operand));
+    Lazy::of(lazy).set_serial(first_serial_ + index);
+    return lazy;
+  };
+  if (!is_list_) return remake(Lazy::kWholeResult);
+  nb::object list = checked(PyList_New(std::ssize(results_)));
+  for (int i = 0; i < std::ssize(results_); ++i) PyList_SET_ITEM(list.ptr(), i, remake(i).release().ptr());
+  return list;
+}
+
+void Tape::rewind() {
+  arguments_.erase(arguments_.begin() + std::ssize(addresses_), arguments_.end());
+  steps_.resize(next_step_);
+  addresses_.clear();
+  next_step_ = used_bytes_ = 0;
+}
+
+bool Tape::take_room(size_t values, size_t key_words) {
+  used_bytes_ += values * kBytesPerValue + key_words * kBytesPerKeyWord;
+  return used_bytes_ <= kMaxTapeBytes;
+}
+
+nb::object Tape::stand_in(nb::handle array, const std::shared_ptr<Recording>& recording) {
+  const int64_t type = number_of(PyArray_DESCR(as_ndarray(array)));
+  if (type < 0 || !take_room(1, 0)) return {};
+  const size_t at = addresses_.size();
+  if (at == arguments_.size() || arguments_[at].type != type ||
+      !has_geometry(array, arguments_[at].operand.value.shape(), arguments_[at].operand.strides)) {
+    std::optional<Array> imported = import_if_recordable(array);
+    if (!imported) return {};
+    const ByteRange range = imported->view.desc.byte_range();
+    Argument fresh{without_owner(std::move(*imported).to_operand()), type, range, ++last_serial};
+    if (at == arguments_.size()) {
+      arguments_.push_back(std::move(fresh));
+    } else {
+      arguments_[at] = std::move(fresh);
+    }
+  }
+  const Argument& argument = arguments_[at];
+  const void* data = addresses_.emplace_back(PyArray_DATA(as_ndarray(array)));
+  rebind(argument.operand.value, data);
+  Operand operand = argument.operand;
+  operand.owner = nb::borrow(array);
+  nb::object lazy =
+      Lazy::for_argument(array, std::move(operand), MemorySpan::at(data, argument.range), recording);
+  Lazy::of(lazy).set_serial(argument.serial);
+  return lazy;
+}
+
+const Tape::Step* Tape::match(const CallKey& key) {
+  if (next_step_ == steps_.size()) return nullptr;
+  const Step& step = *steps_[next_step_];
+  if (!std::ranges::equal(step.key_, key.words()) || !take_room(step.results_.size(), step.key_.size()))
+    return nullptr;
+  ++next_step_;
+  return &step;
+}
+
+void Tape::overwrite(const CallKey& key, nb::handle made) {
+  PyObject* const single = made.ptr();
+  const std::span<PyObject* const> lazies = PyList_Check(single) ? items_of(made) : std::span(&single, 1);
+  if (lazies.empty() || !take_room(lazies.size(), key.words().size())) return;
+  if (next_step_ == steps_.size()) steps_.push_back(std::make_unique<Step>());
+  Step& step = *steps_[next_step_++];
+  step.key_.clear();  // so that it matches nothing if memory runs out
+  step.results_.clear();
+  step.first_serial_ = last_serial + 1;
+  for (PyObject* lazy : lazies) {
+    step.results_.push_back(without_owner(Lazy::of(lazy).operand()));
+    Lazy::of(lazy).set_serial(++last_serial);
+  }
+  step.is_list_ = PyList_Check(single);
+  step.makes_views_ = Lazy::of(lazies[0]).is_view();
+  step.may_copy_ = Lazy::of(lazies[0]).may_copy();
+  step.key_.assign(key.words().begin(), key.words().end());
+}
+
+nb::object Tape::repeat_ending(const CallKey& key, nb::handle skeleton) const {
+  if (!ending_ || !std::ranges::equal(ending_key_, key.words())) return {};
+  return ending_->run(addresses_.data(), skeleton, key.out());
+}
+
+void Tape::note_ending(const CallKey& key, std::span<const Operand> results) {
+  ending_.reset();
+  if (!std::ranges::equal(ending_key_, key.words()))
+    return ending_key_.assign(key.words().begin(), key.words().end());
+  std::vector<Value> inputs;
+  inputs.reserve(addresses_.size());
+  for (size_t i = 0; i < addresses_.size(); ++i) inputs.push_back(arguments_[i].operand.value);
+  ending_ = KnownMove::find(inputs, results, key.out());
+}
+
+}  // namespace restride::python

@@ -1,0 +1,163 @@
+"""A call that repeats an earlier one takes a short cut. One that only resembles it must not."""
+
+import gc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from checks import assert_fresh, assert_same, count_passes, numbered
+
+import restride as rs
+
+ENOUGH = 4  # calls, after which all that can be remembered is
+
+# Neighbours differ in one thing. `x` and `y` have shape (4, 4).
+NEAR_MISSES = """
+xp.copy(x); xp.copy(x.T); xp.copy(x[:3]); xp.copy(x.view("u4")); xp.copy(x.view(">i4")); xp.copy(x.view("f4"))
+xp.copy(x.view("M8[s]")); xp.copy(x.view("M8[D]")); xp.copy(x.view("V4")); xp.copy(x.view("S4"))
+xp.copy([x, y]); xp.stack([x, y]); xp.stack([y, x]); xp.stack([x, x]); xp.stack([x, y], 1); xp.stack(x)
+xp.flip(x, 0); xp.flip(x, 1); xp.flip(x, None); xp.flip(x, ()); xp.flip(x, np.int8(1)); xp.flip(x, np.int8(0))
+xp.pad(x, (1, 2)); xp.pad(x, ((1,), (2,))); xp.pad(x, np.array([1, 2])); xp.pad(x, np.array([2, 1]))
+xp.pad(x, 1, "edge"); xp.pad(x, 1, "wrap"); xp.pad(x, 1, mode="edge"); xp.pad(x, 1, constant_values=1)
+xp.pad(f, 1, constant_values=0.0); xp.pad(f, 1, constant_values=-0.0); xp.pad(f, 1, constant_values=True)
+xp.pad(f, 1, constant_values=np.float32(2)); xp.pad(f, 1, constant_values=np.float32(2).view("i4"))
+xp.pad(x, 1, constant_values=y[0, 0, ...]); xp.pad(x, 1, constant_values=y[0, 0])
+xp.roll(x, shift=1, axis=0); xp.roll(x, axis=1, shift=0); xp.roll(a=x, shift=1); xp.roll(x, 2**40 + 1)
+xp.take(x, y % 4, 0); xp.take(x % 4, x % 4, 0); xp.take(x, [1], 0); xp.take(x, 1, 0); xp.take(x, [[1]], 0)
+xp.astype(x, float); xp.astype(x, np.float32); xp.astype(x, "f2"); xp.astype(x, np.dtype("f4"))
+xp.split(x, 2); xp.split(x, [2]); xp.split(x, [2, 4]); xp.split(x, 1)
+x[0, 1:]; x[0, :1]; x[(0, 1), :]; x[[0, 1]]; x[None]; x[...]; x[True]; x[1]
+"""
+
+
+def arrays(seed):
+    x, y = np.random.default_rng(seed).integers(0, 100, (2, 4, 4), np.int32)
+    return {"x": x, "y": y, "f": x.astype(np.float32)}
+
+
+@pytest.mark.parametrize("line", NEAR_MISSES.strip().splitlines())
+def test_similar_calls_are_told_apart(line):
+    def evaluate(code, xp, **names):
+        return eval(code, {"np": np, "xp": xp}, names)
+
+    fused = rs.fuse(evaluate)
+    for seed, code in enumerate(code for code in line.split("; ") for _ in range(ENOUGH)):
+        expected = evaluate(code, np, **arrays(seed))
+        for function, xp in (evaluate, rs), (fused, np):
+            assert_same(function(code, xp, **arrays(seed)), expected)
+
+
+@pytest.mark.parametrize("flip", [rs.flip, rs.fuse(np.flip), rs.fuse(rs.flip)])
+def test_a_repeated_call_makes_a_new_result_in_one_pass(flip):
+    inputs = [numbered(3, 5) + i for i in range(ENOUGH)]
+    results = [flip(x) for x in inputs]
+    assert_same(results, [np.flip(x) for x in inputs])
+    assert_fresh(results[-1], *inputs, *results[:-1])
+    assert count_passes(lambda: flip(inputs[0])) == 1
+
+    rs.clear_plan_cache()
+    assert_same(flip(inputs[1]), results[1])
+    assert rs.info()["cached_plans"] == 1
+
+
+@pytest.mark.parametrize("flip", [rs.flip, rs.fuse(np.flip)])
+def test_a_repeated_call_still_checks_out(flip):
+    x = numbered(3, 5)
+    for out in np.zeros((ENOUGH, 3, 5), x.dtype):
+        assert flip(x, out=out) is out
+        assert_same(out, np.flip(x))
+    assert_same(flip(out, out=out), x)
+    assert_same(flip(x, out=np.zeros((5, 3), x.dtype).T), np.flip(x))
+    out.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        flip(x, out=out)
+    assert_same(out, x)
+
+
+def test_a_repeated_fill_reads_its_value():
+    out = np.zeros(3, np.int32)
+    for i in range(ENOUGH):
+        for value in 7, np.int32(i), np.array(i + 1, np.int32), np.full(3, i + 2, np.int32), [i, i, i]:
+            assert_same(rs.fill(out, value), np.full(3, value, np.int32))
+
+
+def test_a_function_may_change_its_mind_at_any_step():
+    def function(a, b, choices):
+        a, b = (a.T, b) if choices[0] else (b, a.T)
+        joined = np.concatenate([a, b[::-1] if choices[1] else b])
+        parts = np.split(joined, 2, 1) if choices[2] else [joined, b]
+        return parts[::-1] if choices[3] else parts[0]
+
+    fused, random = rs.fuse(function), np.random.default_rng(0)
+    for choices in random.integers(0, 2, (40, 4)).tolist():
+        for _ in range(random.integers(1, ENOUGH + 1)):
+            a, b = random.random((2, 4, 4))
+            assert_same(fused(a, b, choices), function(a, b, choices))
+
+
+def test_a_value_that_was_written_is_not_taken_from_the_tape():
+    def function(x, writes):
+        y = np.roll(x, 1)
+        if writes:
+            y[0] = -1
+        return y[::-1]
+
+    fused = rs.fuse(function)
+    for i, writes in enumerate([False] * ENOUGH + [True] * ENOUGH + [False]):
+        assert_same(fused(numbered(5) + i, writes), function(numbered(5) + i, writes))
+
+
+def test_a_captured_array_is_read_on_every_call():
+    border = np.zeros(2, np.int32)
+    fused = rs.fuse(lambda x: np.concatenate([border, x])[::-1])
+    for i in range(ENOUGH):
+        border[:] = i
+        assert fused(numbered(1)).tolist() == [1, i, i]
+
+
+def test_values_that_outlive_a_call_keep_their_own_arguments():
+    kept = []
+    fused = rs.fuse(lambda x, keeps: kept.extend([x, x[1:], np.roll(x, 1)] * keeps) or x[::-1])
+    for i in range(3 * ENOUGH):
+        assert_same(fused(numbered(3) + i, i == ENOUGH), numbered(3)[::-1] + i)
+    assert [np.copy(y - ENOUGH).tolist() for y in kept] == [[1, 2, 3], [2, 3], [3, 1, 2]]
+
+
+def test_calls_that_are_under_way_together_have_a_tape_each():
+    @rs.fuse
+    def recursive(x, depth):
+        flipped = x[::-1]
+        inner = recursive(numbered(3) * depth, depth - 1) if depth else None
+        return flipped, inner
+
+    for _ in range(ENOUGH):
+        outer, (inner, _) = recursive(numbered(3) + 5, 1)
+        assert (outer.tolist(), inner.tolist()) == ([8, 7, 6], [3, 2, 1])
+
+    transposed = rs.fuse(np.transpose)
+
+    def work(seed):
+        x = numbered(300, 300) + seed
+        return all((transposed(x) == x.T).all() and (rs.transpose(x) == x.T).all() for _ in range(20))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(work, range(8)))
+
+
+def test_a_nested_function_repeats_too():
+    inner = rs.fuse(lambda x: x.T)
+    outer = rs.fuse(lambda x, nests: (inner(x) if nests else x.T).reshape(-1)[1:])
+    for i, nests in enumerate([True] * ENOUGH + [False] * ENOUGH):
+        x = numbered(3, 4) + i
+        assert_same(outer(x, nests), x.T.ravel()[1:])
+
+
+def test_nothing_that_is_remembered_keeps_an_array_alive():
+    fused, x = rs.fuse(lambda x: np.stack([x, x])[1:]), numbered(4).copy()
+    for _ in range(ENOUGH):
+        fused(x), rs.stack([x, x]), rs.flip(x, out=x), fused(x[None], out=x[None, None])
+    reference = weakref.ref(x)
+    del x
+    gc.collect()
+    assert reference() is None
