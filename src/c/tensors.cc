@@ -42,6 +42,10 @@ TensorDesc to_desc(const restride_desc& desc) {
                              list_of(desc.strides, dense.strides().size(), "strides"));
 }
 
+void check_address(const void* data, const TensorDesc& desc, const char* name) {
+  if (data == nullptr && desc.size() != 0) fail(name, "the address of ", desc.to_string(), " is NULL");
+}
+
 std::vector<Value> to_values(restride_value* const* handles, size_t count, const char* name) {
   std::vector<Value> values;
   for (const restride_value* handle : list_of(handles, count, name)) {
@@ -63,9 +67,8 @@ void give_all(const std::vector<Value>& values, restride_value** results) {
 namespace c = restride::c;
 
 restride_status restride_value_of(const void* data, const restride_desc* desc, restride_value** result) {
-  return c::give(__func__, result, [&] {
-    return restride::Value(restride::ConstView(data, c::to_desc(c::required(desc, "desc"))));
-  });
+  return c::give(__func__, result,
+                 [&] { return restride::Value(c::to_view(data, c::required(desc, "desc"), "data")); });
 }
 
 restride_status restride_placeholder(const restride_desc* desc, restride_value** result) {

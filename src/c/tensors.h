@@ -21,11 +21,21 @@ Layout to_layout(const char* name);
 Ints to_shape(const int64_t* extents, int rank);
 TensorDesc to_desc(const restride_desc& desc);
 
-template <class AnyView>
-std::vector<AnyView> to_views(const restride_view* views, size_t count, const char* name) {
-  std::vector<AnyView> converted;
+/// Only a tensor without elements may lack an address.
+void check_address(const void* data, const TensorDesc& desc, const char* name);
+
+template <class Void>
+BasicView<Void> to_view(Void* data, const restride_desc& desc, const char* name) {
+  BasicView<Void> view(data, to_desc(desc));
+  check_address(data, view.desc, name);
+  return view;
+}
+
+template <class Void>
+std::vector<BasicView<Void>> to_views(const restride_view* views, size_t count, const char* name) {
+  std::vector<BasicView<Void>> converted;
   for (const restride_view& view : list_of(views, count, name))
-    converted.emplace_back(view.data, to_desc(view.desc));
+    converted.push_back(to_view<Void>(view.data, view.desc, name));
   return converted;
 }
 

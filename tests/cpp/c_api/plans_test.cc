@@ -32,6 +32,26 @@ TEST_F(CPlans, OutliveTheirValues) {
   EXPECT_THAT(make<char>(restride_plan_explain, plan.get()).get(), testing::HasSubstr("transpose"));
 }
 
+TEST_F(CPlans, RefuseANullAddressUnlessThereAreNoElements) {
+  const auto plan = make_plan();
+  const void *const given[] = {x_.data()}, *const missing[] = {nullptr};
+  void *const outputs[] = {y_.data()}, *const nowhere[] = {nullptr};
+  EXPECT_STATUS(restride_plan_run(plan.get(), missing, 1, outputs, 1), RESTRIDE_ERROR_VALUE,
+                "inputs: the address of int32 (2, 3) is NULL");
+  EXPECT_STATUS(restride_plan_run(plan.get(), given, 1, nowhere, 1), RESTRIDE_ERROR_VALUE, "outputs: the");
+  const restride_view input{x_.data(), from_}, output{nullptr, to_};
+  EXPECT_STATUS(restride_plan_run_checked(plan.get(), &input, 1, &output, 1), RESTRIDE_ERROR_VALUE, "NULL");
+  restride_value* x = nullptr;
+  EXPECT_STATUS(restride_value_of(nullptr, &from_, &x), RESTRIDE_ERROR_VALUE, "data: the address");
+  EXPECT_EQ(y_, Elements(11));
+
+  const Ints64 no_elements{0, 3};
+  const restride_view empty{nullptr, desc_of(no_elements)};
+  const auto value = make(restride_value_of, nullptr, &empty.desc);
+  restride_value* const values[] = {value.get()};
+  check(restride_copy(values, &empty, 1));
+}
+
 TEST_F(CPlans, GoThroughBytes) {
   void* bytes = nullptr;
   size_t size = 0;
