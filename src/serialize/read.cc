@@ -23,7 +23,7 @@ const char* lasting_name(std::string_view name) {
       "repeat",         "reshape",      "roll",        "slice",
       "split",          "array_split",  "squeeze",     "stack",
       "space_to_depth", "swapaxes",     "take",        "sliding_window_view",
-      "tile",           "transpose"};
+      "tile",           "transpose",    "gradient"};
   const auto* found = std::ranges::find(kNames, name);
   return found == std::end(kNames) ? "move" : *found;
 }
