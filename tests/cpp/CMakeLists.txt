@@ -11,11 +11,15 @@ add_library(restride_test_support OBJECT
   support/memory.cc
   support/random_chain.cc
   support/random_tensor.cc
+  support/stored_plans.cc
   support/text.cc
   support/twin.cc
 )
 target_include_directories(restride_test_support PUBLIC .)
 target_link_libraries(restride_test_support PUBLIC restride::restride GTest::gtest)
+# For support/allocations.cc.
+target_link_options(restride_test_support INTERFACE
+  LINKER:--wrap=malloc,--wrap=aligned_alloc,--wrap=posix_memalign,--wrap=mmap,--wrap=pthread_create)
 restride_enable_warnings(restride_test_support)
 
 add_executable(restride_tests
@@ -38,14 +42,17 @@ add_executable(restride_tests
   threads_test.cc
 )
 target_link_libraries(restride_tests PRIVATE restride_test_support GTest::gmock)
-# For support/allocations.cc.
-target_link_options(restride_tests PRIVATE LINKER:--wrap=malloc,--wrap=aligned_alloc,--wrap=posix_memalign,--wrap=mmap)
 restride_enable_warnings(restride_tests)
 
 # The time of a test goes into the reference and the library, so its own body need not be optimised.
-target_compile_options(restride_test_support PRIVATE -O2)
+target_compile_options(restride_test_support PRIVATE $<IF:$<BOOL:${RESTRIDE_SANITIZE}>,-O1,-O2>)
 target_compile_options(restride_tests PRIVATE -O0)
 
-gtest_discover_tests(restride_tests DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(restride_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS core)
+if(RESTRIDE_SANITIZE)
+  # In the place of the whole test, whose tensors of megabytes take a sanitizer too long.
+  add_test(NAME RandomChains.Large COMMAND restride_tests --gtest_filter=RandomChains.SharedBetweenThreads)
+  set_tests_properties(RandomChains.Large PROPERTIES ENVIRONMENT RESTRIDE_TEST_CHAINS=20)
+endif()
 
 restride_add_subdirectories()

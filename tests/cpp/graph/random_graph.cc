@@ -1,7 +1,5 @@
 #include "graph/random_graph.h"
 
-#include "support/random.h"
-
 namespace restride::test {
 namespace {
 
@@ -9,7 +7,8 @@ constexpr int64_t kMaxElements = 4000;
 
 class Builder {
  public:
-  Builder(RandomGraph& graph, uint64_t seed) : graph_(graph), network_(graph.network), random_(seed) {}
+  Builder(RandomGraph& graph, const Random& random)
+      : graph_(graph), network_(graph.network), random_(random) {}
 
   void run() {
     for (int64_t i = random_.between(1, 2); i > 0; --i) values_.push_back(source(random_shape()));
@@ -259,6 +258,6 @@ class Builder {
 
 }  // namespace
 
-RandomGraph::RandomGraph(uint64_t seed) { Builder(*this, seed).run(); }
+RandomGraph::RandomGraph(const Random& random) { Builder(*this, random).run(); }
 
 }  // namespace restride::test

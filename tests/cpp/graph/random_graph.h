@@ -3,12 +3,13 @@
 #include <deque>
 
 #include "graph/network.h"
+#include "support/random.h"
 
 namespace restride::test {
 
 /// Kernels with random ports among random movement operations, and options to plan them with.
 struct RandomGraph {
-  explicit RandomGraph(uint64_t seed);
+  explicit RandomGraph(const Random& random);
 
   std::deque<std::vector<uint64_t>> constants;
   Network network;

@@ -10,7 +10,7 @@ namespace {
 std::string logical_letters(std::string name) {
   for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
   const auto has = [&](char letter) { return name.find(letter) != std::string::npos; };
-  std::string letters = has('a') ? "abcdefghijkl" : has('n') ? "ncdhw" : "goidhw";
+  std::string letters = has('a') ? "abcdefghijkl" : "tngoicdhw";
   std::erase_if(letters, std::not_fn(has));
   return letters;
 }

@@ -5,26 +5,16 @@
 #include "serialize/support.h"
 #include "support/errors.h"
 #include "support/random_chain.h"
+#include "support/stored_plans.h"
 
 namespace restride::test {
 namespace {
 
-constexpr size_t kHeader = 16, kChecksum = 8;
-
-std::string sealed(std::string bytes) {
-  uint64_t hash = 0xcbf29ce484222325U;
-  for (const char byte : bytes) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3U;
-  for (size_t i = 0; i < kChecksum; ++i) bytes += static_cast<char>(hash >> 8 * i);
-  return bytes;
-}
+constexpr size_t kHeader = kPlanHeader.size(), kChecksum = kPlanChecksumBytes;
 
 std::string file_of(const Shape& integers) {
-  std::string bytes("restride plan\n\1\0", kHeader);
-  for (const int64_t value : integers) {
-    uint64_t bits = value < 0 ? ~(static_cast<uint64_t>(value) << 1) : static_cast<uint64_t>(value) << 1;
-    for (; bits > 127; bits >>= 7) bytes += static_cast<char>(bits % 128 + 128);
-    bytes += static_cast<char>(bits);
-  }
+  std::string bytes(kPlanHeader);
+  for (const int64_t value : integers) bytes += encoded(value);
   return sealed(bytes);
 }
 
@@ -106,25 +96,6 @@ TEST(DamagedPlans, ARemapIsTakenOnlyIfItWritesEachElementOnce) {
   EXPECT_GT(taken, 1000);
 }
 
-// Runs it with each tensor against a guard page. Returns false if they are too large to try.
-bool run_guarded(const Plan& plan, bool at_the_back) {
-  constexpr int64_t kMaxBytes = 1 << 20;
-  std::vector<std::unique_ptr<GuardedPages>> pages;
-  std::vector<void*> addresses;
-  for (const auto* descs : {&plan.inputs(), &plan.outputs()}) {
-    for (const TensorDesc& desc : *descs) {
-      const ByteRange range = desc.byte_range();
-      if (range.size() > kMaxBytes || plan.workspace_size() > kMaxBytes) return false;
-      const GuardedPages& memory = *pages.emplace_back(std::make_unique<GuardedPages>(range.size()));
-      addresses.push_back(at_the_back ? memory.end() - range.end : memory.begin() - range.begin);
-    }
-  }
-  const auto outputs = addresses.begin() + std::ssize(plan.inputs());
-  plan.run(std::vector<const void*>(addresses.begin(), outputs),
-           std::vector<void*>(outputs, addresses.end()));
-  return true;
-}
-
 TEST(DamagedPlans, WithAGoodChecksumTheyAreRefusedOrStayInBounds) {
   int ran = 0, refused = 0;
   for (uint64_t seed = 0; seed < 300; ++seed) {
@@ -139,7 +110,8 @@ TEST(DamagedPlans, WithAGoodChecksumTheyAreRefusedOrStayInBounds) {
             at, 1, random.one_in(8) ? std::string(random.between(1, 9), '\xff') + '\1' : std::string{near});
       }
       try {
-        ran += run_guarded(deserialize(sealed(bytes)), trial % 2 == 0) ? 1 : 0;
+        ran += run_guarded(deserialize(sealed(bytes)), trial % 2 == 0 ? Position::back : Position::front) ? 1
+                                                                                                          : 0;
       } catch (const Error&) {
         ++refused;
       }

@@ -6,18 +6,6 @@
 namespace restride::test {
 namespace {
 
-Twins inputs_of(const Twins& results) {
-  Twins inputs = steps_of(results);
-  std::erase_if(inputs, [](const Twin& step) { return !step->image; });
-  return inputs;
-}
-
-std::vector<Value> values_of(const Twins& twins) {
-  std::vector<Value> values;
-  for (const Twin& twin : twins) values.push_back(twin->value);
-  return values;
-}
-
 /// The buffers of one way to run a chain.
 class Trial {
  public:
@@ -25,7 +13,7 @@ class Trial {
       : results_(results), position_(position) {
     for (const Image& image : expected) outputs_.emplace_back(image, position);
     if (position == Position::shifted) return;  // an eager call reads the inputs where they are
-    for (const Twin& x : inputs_of(results)) inputs_.emplace_back(*x->image, position).load_read_only();
+    for (const Twin& x : leaves_of(results)) inputs_.emplace_back(*x->image, position).load_read_only();
   }
 
   std::string name() const {
@@ -52,7 +40,7 @@ class Trial {
     for (const Placed& input : inputs_) inputs.emplace_back(input.view());
     for (const Placed& output : outputs_) outputs.push_back(output.view());
     if (position_ == Position::shifted) {
-      copy(values_of(results_), outputs);
+      copy(to_values(results_), outputs);
     } else {
       ShuffledExecutor shuffled(7);
       plan.run_checked(inputs, outputs, {.executor = position_ == Position::front ? &shuffled : nullptr});
@@ -82,7 +70,7 @@ std::string find_fault(const Plan& plan, const std::vector<Trial>& trials, std::
 }  // namespace
 
 Plan plan_of(const Twins& results, Span<TensorDesc> outputs) {
-  return {values_of(inputs_of(results)), values_of(results), outputs};
+  return {to_values(leaves_of(results)), to_values(results), outputs};
 }
 
 testing::AssertionResult matches_reference(const Twins& results, const Expectation& expectation) {

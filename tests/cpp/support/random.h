@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <initializer_list>
+#include <span>
 
 #include "reference/array.h"
 
@@ -10,7 +11,9 @@ namespace restride::test {
 /// SplitMix64. Unlike the standard distributions, it gives the same draws with every standard library.
 class Random {
  public:
-  explicit Random(uint64_t seed) : state_(seed) { state_ = next(); }
+  Random(uint64_t seed) : state_(seed) { state_ = next(); }
+  /// Takes its choices from a fuzzer's bytes while they last, so that changing a byte changes one choice.
+  explicit Random(std::span<const uint8_t> choices) : state_(0), choices_(choices) {}
 
   uint64_t next() {
     uint64_t z = state_ += 0x9e3779b97f4a7c15;
@@ -21,7 +24,8 @@ class Random {
 
   /// Both bounds are included.
   int64_t between(int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(next() % static_cast<uint64_t>(high - low + 1));
+    const auto count = static_cast<uint64_t>(high - low) + 1;
+    return low + static_cast<int64_t>((choices_.empty() ? next() : take_choice(count)) % count);
   }
   bool one_in(int64_t n) { return between(1, n) == 1; }
 
@@ -53,7 +57,17 @@ class Random {
   }
 
  private:
+  uint64_t take_choice(uint64_t count) {
+    uint64_t choice = 0;
+    for (uint64_t most = count - 1; most > 0 && !choices_.empty(); most >>= 8) {
+      choice = choice << 8 | choices_.front();
+      choices_ = choices_.subspan(1);
+    }
+    return choice;
+  }
+
   uint64_t state_;
+  std::span<const uint8_t> choices_;
 };
 
 }  // namespace restride::test

@@ -12,7 +12,7 @@ namespace {
 /// 1 or more. Draws stand in statements or braces of their own, since a call's arguments have no fixed order.
 class Generator {
  public:
-  Generator(uint64_t seed, int64_t max_bytes) : random_(seed) {
+  Generator(const Random& random, int64_t max_bytes) : random_(random) {
     const DType dtype = random_dtype(random_);
     max_size_ = std::max<int64_t>(max_bytes / dtype.size(), 64);
     values_.push_back(draw_input(dtype, random_shape(random_, max_size_)));
@@ -349,8 +349,8 @@ class Generator {
 
 }  // namespace
 
-RandomChain random_chain(uint64_t seed, int64_t max_bytes, int max_operations) {
-  return Generator(seed, max_bytes).generate(max_operations);
+RandomChain random_chain(const Random& random, int64_t max_bytes, int max_operations) {
+  return Generator(random, max_bytes).generate(max_operations);
 }
 
 }  // namespace restride::test

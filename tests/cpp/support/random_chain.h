@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/random.h"
 #include "support/twin.h"
 
 namespace restride::test {
@@ -11,6 +12,6 @@ struct RandomChain {
 
 /// A graph of up to `max_operations` of any kind, with several inputs and results. Inputs have at most
 /// `max_bytes`, and other values a few times that.
-RandomChain random_chain(uint64_t seed, int64_t max_bytes, int max_operations);
+RandomChain random_chain(const Random& random, int64_t max_bytes, int max_operations);
 
 }  // namespace restride::test

@@ -214,6 +214,18 @@ Twins steps_of(const Twins& results) {
   return steps;
 }
 
+Twins leaves_of(const Twins& results) {
+  Twins leaves = steps_of(results);
+  std::erase_if(leaves, [](const Twin& step) { return !step->image; });
+  return leaves;
+}
+
+std::vector<Value> to_values(const Twins& twins) {
+  std::vector<Value> values;
+  for (const Twin& twin : twins) values.push_back(twin->value);
+  return values;
+}
+
 std::string listing(const Twins& results) {
   std::map<Twin, std::string> names;
   std::string lines;

@@ -81,6 +81,9 @@ Twin constant(DType dtype, const Shape& shape, const Constant& value);
 
 /// Every step that `results` depend on, once, operands first.
 Twins steps_of(const Twins& results);
+/// The inputs among those.
+Twins leaves_of(const Twins& results);
+std::vector<Value> to_values(const Twins& twins);
 /// The chain as lines of C++.
 std::string listing(const Twins& results);
 std::string text(const Storage& storage);
