@@ -4,14 +4,6 @@
 #include "tensor/shape.h"
 
 namespace restride {
-namespace {
-
-// Operands whose release is put off until the outermost destructor on this thread gets to them.
-thread_local std::vector<std::shared_ptr<const Node>>* deferred = nullptr;
-thread_local int destructor_depth = 0;
-constexpr int kMaxDestructorDepth = 64;
-
-}  // namespace
 
 Node::Node(NodeKind node_kind, const char* name, DType type, Ints extents)
     : kind(node_kind),
@@ -20,22 +12,24 @@ Node::Node(NodeKind node_kind, const char* name, DType type, Ints extents)
       shape(extents),
       size(checked_size(name, extents, type)) {}
 
+// Frees what only this node holds in a loop, since a long chain would overflow the stack. The list runs
+// through the nodes themselves, since this may be on the way out of a failed allocation.
 Node::~Node() {
-  if (!operand && joined.empty()) return;
-  if (destructor_depth == kMaxDestructorDepth) {
-    if (operand) deferred->push_back(std::move(operand));
-    for (auto& node : joined) deferred->push_back(std::move(node));
-    return;
+  if (operands().empty()) return;
+  std::shared_ptr<const Node> orphans;
+  const auto let_go = [&](std::shared_ptr<const Node>& held) {
+    if (held.use_count() == 1 && !held->operands().empty()) held->next_orphan = std::exchange(orphans, held);
+    held.reset();
+  };
+  const auto let_go_of_operands = [&](Node& node) {
+    let_go(node.operand);
+    std::ranges::for_each(node.joined, let_go);
+  };
+  let_go_of_operands(*this);
+  while (const std::shared_ptr<const Node> orphan = std::move(orphans)) {
+    orphans = std::move(orphan->next_orphan);
+    let_go_of_operands(const_cast<Node&>(*orphan));
   }
-  std::vector<std::shared_ptr<const Node>> pending;
-  if (destructor_depth++ == 0) deferred = &pending;
-  operand.reset();
-  joined.clear();
-  while (!pending.empty()) {
-    const std::shared_ptr<const Node> last = std::move(pending.back());
-    pending.pop_back();
-  }
-  if (--destructor_depth == 0) deferred = nullptr;
 }
 
 InputNode::InputNode(TensorDesc description, const void* address, bool has_address, Device where)

@@ -43,6 +43,8 @@ struct Node {
   std::vector<std::shared_ptr<const Node>> joined;
   std::string constants;
   SmallVector<int64_t, 40> params;
+  /// For the destructor alone.
+  mutable std::shared_ptr<const Node> next_orphan;
 };
 
 struct InputNode : Node {

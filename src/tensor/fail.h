@@ -23,6 +23,7 @@ inline std::ostream& operator<<(std::ostream& out, DType type) { return out << t
 template <class... Parts>
 std::string text(const Parts&... parts) {
   std::ostringstream out;
+  out.exceptions(std::ios::badbit);  // or a failed allocation would only cut the text short
   out.imbue(std::locale::classic());
   (out << ... << parts);
   return out.str();
