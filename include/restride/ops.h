@@ -11,6 +11,10 @@
 
 namespace restride {
 
+/// The most inputs of one concatenation, and parts of one split. It is far above real use, and low enough
+/// that a mistyped count is an error rather than a full memory.
+inline constexpr int64_t kMaxParts = int64_t{1} << 20;
+
 // Selecting
 
 /// A window with one offset, size and step for each axis. Unlike `index`, it may not leave the tensor.

@@ -7,6 +7,7 @@
 #include "restride/eager.h"
 #include "restride/error.h"
 #include "restride/executor.h"
+#include "restride/gather.h"
 #include "restride/gradient.h"
 #include "restride/graph.h"
 #include "restride/ops.h"

@@ -4,12 +4,24 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from restride import _core, _lazy
 from restride._gpu import Gpu
+
+
+class Exchange(NamedTuple):
+    """DLPack's C exchange API, and quick tests of whether it sees all that matters. They may be too wary."""
+
+    api: object
+    #: Whether the library is in a mode that must know of the call, such as tracing.
+    is_observed: Callable[[], bool]
+    is_only_memory: Callable[[Any], bool]
+    #: Asked of complex arrays.
+    is_conjugated: Callable[[Any], bool]
+    note_write: Callable[[Any], None]
 
 
 class Framework:
@@ -26,9 +38,7 @@ class Framework:
     has_channels_last = False
     #: A module with the functions of `_torch_autograd`, if the arrays carry gradients.
     autograd: object = None
-    #: DLPack's C exchange API, and a quick test of whether it sees all that matters of an array.
-    exchange_api: object = None
-    is_only_memory: Callable[[Any], bool] | None = None
+    exchange: Exchange | None = None
     #: None if arrays on a GPU are refused.
     gpu: Gpu | None = None
 
@@ -39,9 +49,6 @@ class Framework:
     def is_plain(self, array: Any) -> bool:
         """Whether the array is nothing but its memory, so that a lazy value can stand for it."""
         return True
-
-    def note_write(self, array: Any) -> None:
-        """Hears of a write through the exchange API."""
 
     def export(self, array: Any, for_writing: bool, subject: str) -> object:
         """A DLPack capsule on the array's memory. Errors start with `subject`."""

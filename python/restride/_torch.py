@@ -10,7 +10,7 @@ from torch._C._dynamo import eval_frame
 from torch.autograd import forward_ad
 
 from restride import _core, _lazy, _torch_autograd
-from restride._frameworks import Framework
+from restride._frameworks import Exchange, Framework
 from restride._gpu import Gpu, Ints
 from restride._torch_disguise import DisguisedTensor, device_numbered
 
@@ -31,11 +31,19 @@ def _never_compiled(function: Function) -> Function:
 
 
 @_never_compiled
+def _is_observed() -> bool:
+    return forward_ad._current_level >= 0 or _is_jit_tracing() or _count_dispatch_modes() > 0
+
+
+@_never_compiled
 def _is_only_memory(tensor: Any) -> bool:
-    """On the path of every call. It may say no too often."""
-    if tensor.requires_grad or tensor.is_neg() or tensor.is_conj():
-        return False
-    return not (forward_ad._current_level >= 0 or _is_jit_tracing() or _count_dispatch_modes())
+    return not (tensor.requires_grad or tensor.is_neg())
+
+
+@_never_compiled
+def _note_write(tensor: Any) -> None:
+    if not tensor.is_inference():
+        torch.autograd.graph.increment_version(tensor)  # a backward pass that saved it must notice
 
 
 @_never_compiled
@@ -63,23 +71,23 @@ class Torch(Framework):
     gpu = Gpu("PyTorch", _allocate, _current_stream)
     has_channels_last = True
     autograd = _torch_autograd
-    exchange_api = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+    exchange = Exchange(
+        getattr(torch.Tensor, "__dlpack_c_exchange_api__", None),
+        _is_observed,
+        _is_only_memory,
+        torch.Tensor.is_conj,
+        _note_write,
+    )
 
     def __init__(self) -> None:
         super().__init__(torch.Tensor, _LAZY_TYPE)
         self.disguise = DisguisedTensor.of
-        self.is_only_memory = _is_only_memory
 
     @_never_compiled
     def is_plain(self, array: Any) -> bool:
         # After a graph break the compiler goes on with the function, and it needs real tensors.
         is_compiling = _frame_compiler() is not None
         return not (is_compiling or array.is_neg() or array.is_conj() or _has_tangent(array))
-
-    @_never_compiled
-    def note_write(self, array: Any) -> None:
-        if not array.is_inference():
-            torch.autograd.graph.increment_version(array)  # a backward pass that saved it must notice
 
     @_never_compiled
     def export(self, array: Any, for_writing: bool, subject: str) -> object:
@@ -97,7 +105,7 @@ class Torch(Framework):
                 raise ValueError(f"{subject} is a lazily negated or conjugated view, which cannot be written")
             array = array.resolve_neg().resolve_conj()
         if for_writing:
-            self.note_write(array)
+            _note_write(array)
         elif array._is_zerotensor():  # a gradient that autograd knows to be zero has no memory
             array = array.clone()
         return super().export(array, for_writing, subject)

@@ -22,7 +22,10 @@ void Remap::add(AxisRun run) {
   const int64_t params[kRunParams] = {run.from,    run.step,   run.count,    run.to,
                                       run.to_step, run.copies, run.copy_step};
   node_->params.append(params);
-  ++node_->params[run_count_at_];
+  if (++node_->params[run_count_at_] > kMaxRunsOfAxis) {
+    fail(node_->operation, "axis ", node_->params[run_count_at_ - 1], " would take more than ",
+         kMaxRunsOfAxis, " evenly spaced stretches to describe, which is the limit for a plan");
+  }
 }
 
 void Remap::add_constant(const Scalar& value, int64_t to, int64_t count) {

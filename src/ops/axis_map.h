@@ -21,6 +21,9 @@ struct AxisRun {
   int64_t copy_step = 1;
 };
 
+/// Each costs some hundred bytes while a plan is made.
+inline constexpr int64_t kMaxRunsOfAxis = int64_t{1} << 21;
+
 struct AxisMap {
   int axis;
   SmallVector<AxisRun, 8> runs;

@@ -5,6 +5,12 @@
 namespace restride {
 namespace {
 
+void check_count(const char* operation, Span<Value> inputs) {
+  if (inputs.empty()) fail(operation, "needs at least one input");
+  if (std::ssize(inputs) > kMaxParts)
+    fail(operation, inputs.size(), " inputs exceed the limit of ", kMaxParts);
+}
+
 Value join(const char* operation, Span<Value> inputs, int axis) {
   const Value& first = inputs.front();
   Dims shape = first.shape();
@@ -35,13 +41,13 @@ Value join(const char* operation, Span<Value> inputs, int axis) {
 }  // namespace
 
 Value concatenate(Span<Value> inputs, int64_t axis) {
-  if (inputs.empty()) fail("concatenate", "needs at least one input");
+  check_count("concatenate", inputs);
   if (inputs.front().rank() == 0) fail("concatenate", "input 0 has no axes to join along");
   return join("concatenate", inputs, normalize_axis("concatenate", axis, inputs.front().rank()));
 }
 
 Value stack(Span<Value> inputs, int64_t axis) {
-  if (inputs.empty()) fail("stack", "needs at least one input");
+  check_count("stack", inputs);
   const Value& first = inputs.front();
   const int along = normalize_axis("stack", axis, first.rank() + 1);
   Dims shape = first.shape();

@@ -10,6 +10,7 @@ namespace restride {
 namespace {
 
 constexpr const char* kName = "rearrange";
+constexpr size_t kMaxPatternBytes = 4096;
 
 /// The place of a named axis on a side, or -1.
 int64_t find_axis(const PatternSide& side, std::string_view name, int index = 0) {
@@ -85,6 +86,8 @@ Value apply_pattern(const Value& x, Pattern pattern, Span<AxisSize> sizes) {
 }  // namespace
 
 Value rearrange(const Value& x, std::string_view pattern, Span<AxisSize> sizes) {
+  if (pattern.size() > kMaxPatternBytes)
+    fail(kName, "a pattern of ", pattern.size(), " bytes exceeds the limit of ", kMaxPatternBytes);
   try {
     return apply_pattern(x, parse_pattern(pattern), sizes);
   } catch (const Error& error) {

@@ -5,8 +5,10 @@
 namespace restride {
 namespace {
 
-// Far above real use, and low enough that a mistyped count is an error rather than a full memory.
-constexpr int64_t kMaxParts = int64_t{1} << 22;
+void check_count(const char* operation, int64_t parts) {
+  if (parts < 1 || parts > kMaxParts)
+    fail(operation, "the number of parts must be 1 to ", kMaxParts, ", not ", parts);
+}
 
 std::vector<Value> cut(const Value& x, Ints sizes, int axis) {
   std::vector<Value> parts;
@@ -22,8 +24,7 @@ std::vector<Value> cut(const Value& x, Ints sizes, int axis) {
 }
 
 Dims even_sizes(const char* operation, int64_t extent, int64_t parts) {
-  if (parts < 1 || parts > kMaxParts)
-    fail(operation, "the number of parts must be 1 to ", kMaxParts, ", not ", parts);
+  check_count(operation, parts);
   Dims sizes(parts, extent / parts);
   for (int64_t i = 0; i < extent % parts; ++i) ++sizes[i];
   return sizes;
@@ -45,6 +46,7 @@ std::vector<Value> array_split(const Value& x, int64_t parts, int64_t axis) {
 }
 
 std::vector<Value> split_at(const Value& x, Ints indices, int64_t axis) {
+  check_count("split", std::ssize(indices) + 1);
   // Each part is a Python slice, so indices may be negative, unordered or past the end.
   std::vector<Index> window(normalize_axis("split", axis, x.rank()) + 1, Range{});
   std::vector<Value> parts;
@@ -61,6 +63,7 @@ std::vector<Value> split_at(const Value& x, Ints indices, int64_t axis) {
 
 std::vector<Value> split_sizes(const Value& x, Ints sizes, int64_t axis) {
   const int along = normalize_axis("split", axis, x.rank());
+  if (!sizes.empty()) check_count("split", std::ssize(sizes));
   Dims resolved(sizes);
   int64_t* unknown = nullptr;
   int64_t rest = x.shape()[along];

@@ -49,6 +49,25 @@ TEST(Eager, ChecksEveryOutputBeforeWritingAny) {
   EXPECT_EQ(good, Numbers(6, -1));
 }
 
+TEST(Eager, GathersFromAnyValue) {
+  std::vector<int64_t> indices;
+  Numbers expected;
+  for (int64_t i = 0; i < 1000; ++i) {
+    indices.push_back(i * i % 11 - 5);
+    expected.push_back(5 - static_cast<int32_t>(indices.back() + 6) % 6);
+  }
+  const Value x = flip(ConstView(kSix.data(), {6}));
+  Numbers y(1000, -1);
+  EXPECT_REFUSED(gather(x, indices, 0, View(y.data(), {999})), ErrorKind::value, "(999,)", "1000 indices");
+  EXPECT_REFUSED(gather(x, indices, 0, View(y.data(), TensorDesc(f32, {1000}))), ErrorKind::type, "float32");
+  EXPECT_THROW(gather(Value(x.dense_desc()), indices, 0, View(y.data(), {1000})), Error);
+  EXPECT_EQ(y, Numbers(1000, -1));
+  gather(x, indices, 0, View(y.data(), {10, 100}));
+  EXPECT_EQ(y, expected);
+  gather(x, {0, 5}, 0, View(y.data(), {2}));  // too few to do without a plan
+  EXPECT_EQ((Numbers{y[0], y[1]}), (Numbers{5, 0}));
+}
+
 TEST(PlanCache, ReusesAPlanForNewAddresses) {
   clear_plan_cache();
   const PlanCacheStats before = plan_cache_stats();

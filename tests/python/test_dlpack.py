@@ -37,20 +37,31 @@ class ExportOnly(Foreign):
     __module__ = "a_library_without_from_dlpack"
 
 
-class Restrided(Foreign):
-    """Exports a vector with a stride of its own choice."""
+class Tampered(Foreign):
+    """Exports a vector, with another stride or rank written into its `DLTensor`."""
 
-    def __init__(self, array, stride):
+    def __init__(self, array, stride=None, rank=1):
         super().__init__(array)
-        self.stride = stride
+        self.stride, self.rank = stride, rank
 
     def __dlpack__(self):
         capsule = self.array.__dlpack__()
         prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
         tensor = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
-        strides = ctypes.c_void_p.from_address(tensor + 32).value
-        ctypes.c_int64.from_address(strides).value = self.stride
+        ctypes.c_int32.from_address(tensor + 16).value = self.rank
+        if self.stride:
+            ctypes.c_int64.from_address(ctypes.c_void_p.from_address(tensor + 32).value).value = self.stride
         return capsule
+
+
+class Copying(Foreign):
+    def __dlpack__(self, **kwargs):
+        return self.array.__dlpack__(copy=True, **kwargs)
+
+
+class WithoutCapsule(Foreign):
+    def __dlpack__(self, **kwargs):
+        return None
 
 
 def from_dlpack(source):
@@ -69,9 +80,18 @@ def test_results_come_from_the_library_of_the_input(wrap):
 
 def test_a_negative_stride_may_come_unsigned_as_from_cupy():
     x = numbered(6)[::-2]
-    assert_same(rs.copy(Restrided(x, (2**64 - 8) // 4)).array, x)
+    assert_same(rs.copy(Tampered(x, (2**64 - 8) // 4)).array, x)
     with pytest.raises(ValueError, match="has a stride that overflows"):
-        rs.copy(Restrided(x, 2**62))
+        rs.copy(Tampered(x, 2**62))
+
+
+def test_a_faulty_export_is_an_error():
+    with pytest.raises(ValueError, match=r"^copy: a has no shape of 0 to 64 axes; its rank is -1"):
+        rs.copy(Tampered(numbered(3), rank=-1))
+    with pytest.raises(TypeError, match=r"^copy: the __dlpack__ of a gave None"):
+        rs.copy(WithoutCapsule(numbered(3)))
+    with pytest.raises(ValueError, match=r"^fill: out cannot be written, as its library exports a copy"):
+        rs.fill(Copying(numbered(3)), 0)
 
 
 def test_without_from_dlpack_results_are_numpys():

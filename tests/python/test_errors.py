@@ -47,7 +47,7 @@ SHARED_ERRORS = [
     ("xp.tile(x, -1)", ValueError, "-1"),
     ("xp.repeat(x, [1, 2], 0)", ValueError, "(4, 6)"),
     ("xp.roll(x, 1, -3)", AxisError, "axis -3"),
-    ("xp.flip(x, 'a')", TypeError, "axis must be an integer, not 'a'"),
+    ("xp.flip(x, 'a')", TypeError, "axis must be an integer or a sequence of them, not 'a'"),
     ("xp.take(x, [4], 0)", IndexError, "4"),
     ("xp.take(x, np.array([0.5]))", TypeError, "indices must be integers"),
     ("xp.take(x, [0], mode='nearest')", ValueError, "not 'nearest'"),

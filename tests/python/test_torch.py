@@ -64,6 +64,27 @@ def test_lazy_conjugation_and_negation_are_honoured():
             rs.fill(x, 0)
 
 
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_repeated_call_notices_what_the_memory_does_not_show(frozen):
+    x, out = torch.tensor([1 + 2j, 3 + 4j]), torch.zeros(2, dtype=torch.complex64)
+    flip = rs.plan(rs.flip, x) if frozen else rs.flip
+    for scale in range(4):
+        assert_equal(flip(x * scale), x.flip(0) * scale)
+        version = out._version
+        assert_equal(flip(x * scale, out=out), x.flip(0) * scale)
+        assert out._version == version + 1
+    for view in x.conj(), torch._neg_view(x):
+        assert flip(view).tolist() == view.tolist()[::-1]
+    if frozen:
+        with pytest.raises(TypeError, match="input 0 is float64"):
+            flip(x.view(torch.float64))
+        with pytest.raises(RuntimeError, match="requires a gradient"):
+            flip(x.requires_grad_())
+    else:
+        assert flip(x.view(torch.float64)).dtype == torch.float64
+        assert flip(x.requires_grad_()).requires_grad
+
+
 def test_numpys_functions_and_indexing_are_recorded():
     def function(x):
         assert isinstance(x, torch.Tensor)

@@ -1,8 +1,20 @@
 #include "arguments/argument.h"
 
 #include "arrays/kind.h"
+#include "restride/ops.h"
 
 namespace restride::python {
+namespace {
+
+/// The most counts, indices or extents in one argument.
+constexpr int64_t kMaxIntegers = int64_t{1} << 28;
+
+bool is_vector_of_integers(nb::handle object) {
+  return PyArray_CheckExact(object.ptr()) && PyArray_NDIM(as_ndarray(object)) == 1 &&
+         PyArray_CanCastSafely(PyArray_TYPE(as_ndarray(object)), NPY_INT64);
+}
+
+}  // namespace
 
 bool Argument::is_sequence() const {
   PyObject* object = object_.ptr();
@@ -27,8 +39,18 @@ int64_t Argument::to_int() const {
 }
 
 Dims Argument::to_ints() const {
-  if (!is_sequence()) return {to_int()};
-  const nb::object items = to_tuple();
+  if (!is_sequence()) {
+    if (!PyIndex_Check(object_.ptr())) reject(ErrorKind::type, "an integer or a sequence of them");
+    return {to_int()};
+  }
+  if (is_vector_of_integers(object_)) {
+    check_length(kMaxIntegers);
+    const nb::object array = checked(PyArray_FROM_OTF(object_.ptr(), NPY_INT64, NPY_ARRAY_CARRAY_RO));
+    return Dims(
+        Ints(static_cast<const int64_t*>(PyArray_DATA(as_ndarray(array))), PyArray_SIZE(as_ndarray(array))));
+  }
+  // A list has been paid for, but a range or a broadcast array can be of any length.
+  const nb::object items = PyList_Check(object_.ptr()) ? tuple_of(items_of(object_)) : to_tuple();
   Dims values;
   values.reserve(items_of(items).size());
   for (PyObject* value : items_of(items)) {
@@ -60,9 +82,19 @@ ElementType Argument::to_type() const {
 }
 
 nb::object Argument::to_tuple() const {
-  if (PyTuple_Check(object_.ptr())) return nb::borrow(object_);
+  if (PyTuple_Check(object_.ptr()) && Py_SIZE(object_.ptr()) <= kMaxParts) return nb::borrow(object_);
   if (!is_sequence()) reject(ErrorKind::type, "a sequence");
+  check_length(kMaxParts);
   return checked(PySequence_Tuple(object_.ptr()));
+}
+
+void Argument::check_length(int64_t limit) const {
+  const Py_ssize_t length = PyObject_LengthHint(object_.ptr(), 0);
+  if (length < 0) throw nb::python_error();
+  if (length > limit) {
+    fail(ErrorKind::value, operation_,
+         {name_, " has ", std::to_string(length), " items, but the limit is ", std::to_string(limit)});
+  }
 }
 
 void Argument::reject(ErrorKind kind, std::string_view expectation) const {

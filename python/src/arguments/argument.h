@@ -42,6 +42,8 @@ class Argument {
   [[noreturn]] void reject(ErrorKind kind, std::string_view expectation) const;
 
  private:
+  void check_length(int64_t limit) const;
+
   nb::handle object_;
   std::string_view operation_;
   std::string_view name_;

@@ -7,21 +7,28 @@
 namespace restride::python {
 namespace {
 
+DLPackType type_of(const DLTensor& tensor) {
+  return {tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes};
+}
+
 const DLTensor& open_capsule(nb::handle capsule, Access access, std::string_view operation,
                              std::string_view name) {
   if (PyCapsule_IsValid(capsule.ptr(), "dltensor")) {
     return *static_cast<const DLTensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor"));
   }
+  if (!PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned"))
+    fail(ErrorKind::type, operation,
+         {"the __dlpack__ of ", name, " gave ", describe(capsule), ", not an unused DLPack capsule"});
   const auto* versioned =
       static_cast<VersionedTensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned"));
-  if (!versioned) throw nb::python_error();
-  if (versioned->major_version != 1) {
+  if (versioned->major_version != kMajorVersion) {
     fail(ErrorKind::type, operation,
          {name, " comes in DLPack version ", std::to_string(versioned->major_version), ", not 1"});
   }
-  if (access == Access::write && (versioned->flags & (kReadOnlyFlag | kCopiedFlag))) {
+  if (access == Access::write && (versioned->flags & kReadOnlyFlag))
     fail(ErrorKind::value, operation, {name, " is read-only"});
-  }
+  if (access == Access::write && (versioned->flags & kCopiedFlag))
+    fail(ErrorKind::value, operation, {name, " cannot be written, as its library exports a copy of it"});
   return versioned->tensor;
 }
 
@@ -45,11 +52,24 @@ Device device_of(const DLTensor& tensor, const Kind* kind, std::string_view oper
   }
 }
 
+ElementType checked_type(const DLTensor& tensor, std::string_view operation) {
+  const DLPackType type = type_of(tensor);
+  if (std::optional<ElementType> known = ElementType::from_dlpack(type)) return *std::move(known);
+  fail(ErrorKind::type, operation,
+       {type.bits % 8 ? "packed sub-byte types are not supported" : "the element type is not supported",
+        " (DLPack code ", std::to_string(type.code), ", ", std::to_string(type.bits), " bits, ",
+        std::to_string(type.lanes), " lanes)"});
+}
+
 Array to_array(const DLTensor& tensor, const Kind* kind, nb::object owner, std::string_view operation,
                std::string_view name) {
   const Device device = device_of(tensor, kind, operation, name);
-  ElementType type =
-      ElementType::from_dlpack({tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes}, operation);
+  ElementType type = checked_type(tensor, operation);
+  if (tensor.ndim < 0 || tensor.ndim > kMaxRank || (tensor.ndim > 0 && !tensor.shape)) {
+    fail(ErrorKind::value, operation,
+         {name, " has no shape of 0 to ", std::to_string(kMaxRank), " axes; its rank is ",
+          std::to_string(tensor.ndim)});
+  }
   const Ints shape(tensor.shape, tensor.ndim);
   const int64_t size = type.dtype().size();
   Dims strides = tensor.strides ? Dims(Ints(tensor.strides, tensor.ndim)) : dense_strides(shape, {}, 1);
@@ -65,7 +85,7 @@ Array to_array(const DLTensor& tensor, const Kind* kind, nb::object owner, std::
     strides[axis] = 0;
   }
   if (!tensor.data && !is_empty) fail(ErrorKind::value, operation, {name, " has no memory"});
-  void* data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+  void* data = tensor.data ? address_of(tensor) : nullptr;
   return {View(data, TensorDesc::strided(type.dtype(), shape, strides), device), std::move(type), kind,
           std::move(owner)};
 }
@@ -79,19 +99,43 @@ struct ExportedResult {
 
 }  // namespace
 
-bool describe_quickly(nb::handle object, const Kind* kind, DLTensor& tensor) {
-  if (!kind->exchange || !kind->is_only_memory(object).is(Py_True)) return false;
-  if (kind->exchange->describe(object.ptr(), &tensor) == 0) return tensor.data != nullptr;
-  PyErr_Clear();  // the long way has the better message
-  return false;
+bool QuickDescriber::describe(nb::handle object, const Kind* kind, DLTensor& tensor) {
+  if (!kind->exchange || (kind != unobserved_ && !kind->is_observed().is(Py_False))) return false;
+  unobserved_ = kind;
+  const auto ask = [&] {
+    if (kind->exchange->describe(object.ptr(), &tensor) == 0)
+      return tensor.data && (tensor.strides || !tensor.ndim);
+    PyErr_Clear();  // the long way has the better message
+    return false;
+  };
+  if (!kind->is_only_memory(object).is(Py_True) || !ask()) return false;
+  const bool is_complex = tensor.dtype.code == static_cast<uint8_t>(nb::dlpack::dtype_code::Complex);
+  return !is_complex || (kind->is_conjugated(object).is(Py_False) && ask());
+}
+
+bool is_described_by(const DLTensor& tensor, const TensorDesc& desc, Device device) {
+  const int device_type = device.is_cuda() ? nb::device::cuda::value : nb::device::cpu::value;
+  if (tensor.device.device_type != device_type ||
+      (device.is_cuda() && tensor.device.device_id != device.index()))
+    return false;
+  const std::optional<ElementType> type = ElementType::from_dlpack(type_of(tensor));
+  if (!type || type->dtype() != desc.dtype() || tensor.ndim != desc.rank() || desc.layout().rank() != 0)
+    return false;
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    int64_t stride = 0;
+    if (__builtin_mul_overflow(tensor.strides[axis], desc.dtype().size(), &stride) ||
+        tensor.shape[axis] != desc.shape()[axis] || stride != desc.strides()[axis])
+      return false;
+  }
+  return true;
 }
 
 Array import_dlpack(nb::handle object, const Kind* kind, Access access, std::string_view operation,
                     std::string_view name) {
   const bool for_writing = access == Access::write;
-  if (DLTensor tensor; describe_quickly(object, kind, tensor)) {
+  if (DLTensor tensor; QuickDescriber().describe(object, kind, tensor)) {
     Array array = to_array(tensor, kind, nb::borrow(object), operation, name);
-    if (for_writing) kind->framework.attr("note_write")(object);
+    if (for_writing) kind->note_write(object);
     return array;
   }
   const bool tracked = kind->autograd && is_tracked(object);
@@ -127,7 +171,7 @@ nb::object export_dlpack(nb::handle storage, const Geometry& geometry, const Ele
                         shape.data(),
                         strides.data(),
                         0};
-  result->managed = {1, 0, result.get(), deleter, 0, tensor};
+  result->managed = {kMajorVersion, kMinorVersion, result.get(), deleter, 0, tensor};
   // DLPack does not say who owns the tensor after a failure, so it is left to the framework.
   void* array = nullptr;
   if (kind->exchange->import_owned(&result.release()->managed, &array) != 0) throw nb::python_error();

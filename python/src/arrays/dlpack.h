@@ -7,8 +7,23 @@
 
 namespace restride::python {
 
-/// Describes an array by its library's exchange API. False if there is none, or if it would miss something.
-bool describe_quickly(nb::handle object, const Kind* kind, DLTensor& tensor);
+/// Describes the arrays of one call by their library's exchange API.
+class QuickDescriber {
+ public:
+  /// False if the library has none, or if it would miss something of the array. The shape and strides last
+  /// until Python code runs.
+  bool describe(nb::handle object, const Kind* kind, DLTensor& tensor);
+
+ private:
+  /// The kind whose library has said that nothing observes this call.
+  const Kind* unobserved_ = nullptr;
+};
+
+/// Whether the tensor has just the type, shape and strides of `desc`, and lies on `device`.
+bool is_described_by(const DLTensor& tensor, const TensorDesc& desc, Device device);
+inline void* address_of(const DLTensor& tensor) {
+  return static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+}
 
 Array import_dlpack(nb::handle object, const Kind* kind, Access access, std::string_view operation,
                     std::string_view name);

@@ -9,6 +9,9 @@ namespace restride::python {
 
 using DLTensor = nb::dlpack::dltensor;
 
+inline constexpr uint32_t kMajorVersion = 1;
+inline constexpr uint32_t kMinorVersion = 1;  // the first with the fp8 types
+
 /// `DLManagedTensorVersioned`.
 struct VersionedTensor {
   uint32_t major_version;

@@ -92,17 +92,12 @@ ElementType ElementType::from_numpy(nb::handle descr, std::string_view operation
   return {DType::opaque(PyDataType_ELSIZE(type)), descr};
 }
 
-ElementType ElementType::from_dlpack(DLPackType type, std::string_view operation) {
+std::optional<ElementType> ElementType::from_dlpack(DLPackType type) {
   const SharedType* found = find_shared([&](const SharedType& shared) {
     return shared.dlpack.code == type.code && shared.dlpack.bits == type.bits && type.lanes == 1;
   });
-  if (!found) {
-    fail(ErrorKind::type, operation,
-         {type.bits % 8 ? "packed sub-byte types are not supported" : "the element type is not supported",
-          " (DLPack code ", std::to_string(type.code), ", ", std::to_string(type.bits), " bits, ",
-          std::to_string(type.lanes), " lanes)"});
-  }
-  return {found->dtype(), {}};
+  if (!found) return std::nullopt;
+  return ElementType(found->dtype(), {});
 }
 
 std::optional<ElementType> ElementType::from_name(std::string_view name) {

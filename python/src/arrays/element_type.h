@@ -21,8 +21,8 @@ class ElementType {
  public:
   /// Refuses types that hold references.
   static ElementType from_numpy(nb::handle descr, std::string_view operation);
-  /// Refuses packed and unknown types.
-  static ElementType from_dlpack(DLPackType type, std::string_view operation);
+  /// Nothing for packed and unknown types.
+  static std::optional<ElementType> from_dlpack(DLPackType type);
   /// The types that the frameworks share, by their common name: "float32", "bfloat16", "float8_e5m2".
   static std::optional<ElementType> from_name(std::string_view name);
   /// One of those shared types.

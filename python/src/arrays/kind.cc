@@ -20,7 +20,7 @@ const ExchangeApi* open_exchange_api(nb::handle capsule) {
   constexpr const char* kName = "dlpack_exchange_api";
   if (!PyCapsule_IsValid(capsule.ptr(), kName)) return nullptr;
   const auto* api = static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), kName));
-  while (api && api->major_version != 1) api = api->previous;
+  while (api && api->major_version != kMajorVersion) api = api->previous;
   return api && api->describe ? api : nullptr;
 }
 
@@ -40,8 +40,13 @@ std::unique_ptr<Kind> describe_type(nb::handle type) {
   kind->has_channels_last = nb::cast<bool>(framework.attr("has_channels_last"));
   kind->autograd = kept_unless_none(framework.attr("autograd"));
   if (kind->autograd) kind->is_grad_enabled = kept_unless_none(kind->autograd.attr("is_enabled"));
-  kind->exchange = open_exchange_api(framework.attr("exchange_api"));
-  kind->is_only_memory = kept_unless_none(framework.attr("is_only_memory"));
+  if (const nb::object exchange = framework.attr("exchange"); !exchange.is_none()) {
+    kind->exchange = open_exchange_api(exchange.attr("api"));
+    kind->is_observed = kept_unless_none(exchange.attr("is_observed"));
+    kind->is_only_memory = kept_unless_none(exchange.attr("is_only_memory"));
+    kind->is_conjugated = kept_unless_none(exchange.attr("is_conjugated"));
+    kind->note_write = kept_unless_none(exchange.attr("note_write"));
+  }
   kind->gpu = kept_unless_none(framework.attr("gpu"));
   if (!kind->gpu) return kind;
   kind->allocate_on_gpu = kept_unless_none(kind->gpu.attr("allocate"));
@@ -67,6 +72,7 @@ const Kind* numpy_kind() {
 
 const Kind* kind_of(nb::handle object) {
   if (PyArray_CheckExact(object.ptr())) return numpy_kind();
+  if (const auto found = kinds.find(object.type().ptr()); found != kinds.end()) return found->second.get();
   return is_array(object) ? kind_of_type(object.type()) : nullptr;
 }
 

@@ -23,9 +23,12 @@ struct Kind {
   /// The `Autograd` of a framework that has one, and its quick test of whether it records at the moment.
   nb::handle autograd;
   nb::handle is_grad_enabled;
-  /// If not null, the quick way in and out for the arrays that pass the test `is_only_memory`.
+  /// If not null, the quick way in and out, with the functions of the library's `Exchange`.
   const ExchangeApi* exchange = nullptr;
+  nb::handle is_observed;
   nb::handle is_only_memory;
+  nb::handle is_conjugated;
+  nb::handle note_write;
   /// The `Gpu` of a library whose arrays may lie on one, and its functions, of which the last two may be
   /// null.
   nb::handle gpu;

@@ -105,6 +105,13 @@ void FrozenPlan::match_array(nb::handle given, Addresses& inputs) const {
 
 void FrozenPlan::import_and_match(nb::handle given, Addresses& inputs) const {
   const Input& expected = inputs_[inputs.data.size()];
+  const Kind* kind = kind_of(given);
+  if (DLTensor tensor; kind && kind->of_results == expected.kind &&
+                       inputs.describer.describe(given, kind, tensor) &&
+                       is_described_by(tensor, expected.desc, expected.device)) {
+    if (expected.device.is_cuda()) inputs.owners.push_back(nb::borrow(given));
+    return inputs.data.push_back(address_of(tensor));
+  }
   const std::string name = "input " + std::to_string(inputs.data.size());
   if (!is_array_like(given))
     fail(ErrorKind::type, "plan", {name, " must be an array, not ", describe_nest(given)});

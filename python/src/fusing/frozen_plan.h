@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "arguments/signature.h"
+#include "arrays/dlpack.h"
 #include "arrays/new_results.h"
 #include "arrays/result.h"
 #include "restride/plan.h"
@@ -38,6 +39,7 @@ class FrozenPlan {
   struct Addresses {
     SmallVector<const void*, 8> data;
     std::vector<nb::object> owners;
+    QuickDescriber describer;
   };
 
   void match(nb::handle expected, nb::handle given, Addresses& inputs) const;

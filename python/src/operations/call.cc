@@ -4,6 +4,7 @@
 #include "arrays/gradients.h"
 #include "arrays/result.h"
 #include "fusing/lazy.h"
+#include "restride/gather.h"
 #include "restride/views.h"
 
 namespace restride::python {
@@ -16,7 +17,7 @@ Value checked_cast(const Value& value, const ElementType& from, const ElementTyp
     fail(ErrorKind::type, operation,
          {"cannot cast ", from.name(), " to ", to.name(),
           "; casts go from floats and from integers of up to 32 bits to float16, bfloat16, float32 or "
-          "float64"});
+          "float64, all in native byte order"});
   }
   return astype(value, to.dtype());
 }
@@ -175,7 +176,25 @@ Value Call::cast(const Value& value, const ElementType& type) {
   return result;
 }
 
+nb::object Call::gather(const Value& x, Ints indices, Ints indices_shape, int64_t axis) const {
+  const Ints extents = x.shape();
+  const size_t along = axis < 0 ? axis + x.rank() : axis;
+  Dims shape(extents.first(along));
+  shape.append(indices_shape);
+  shape.append(extents.subspan(along + 1));
+  Value like = on_behalf_of(name(), [&] { return full(x.dtype(), shape, {}); });
+  if (like.rank() == x.rank()) like = reorder(like, x.layout());
+
+  const Destination destination = Destination::of(result(std::move(like)), out(), name());
+  on_behalf_of(name(), [&] {
+    const GilRelease release(destination.view().desc.byte_size());
+    restride::gather(x, indices, axis, destination.view());
+  });
+  return destination.finish();
+}
+
 nb::object Call::deliver(Results&& results, const std::shared_ptr<ViewRecipe>& recipe) {
+  if (nb::object* array = std::get_if<nb::object>(&results)) return std::move(*array);
   const nb::handle out = this->out();
   // NumPy casts into `out`, and does not read overlapping inputs first.
   if (is_numpy() && out) fail(ErrorKind::type, name(), {"out= is not recorded"});

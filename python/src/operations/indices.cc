@@ -2,12 +2,10 @@
 #include "operations/indices.h"
 
 #include "fusing/lazy.h"
+#include "restride/gather.h"
 
 namespace restride::python {
 namespace {
-
-/// Each irregular index can cost the plan a piece, so NumPy's own gather is quicker for long lists.
-constexpr int64_t kMaxRecordedIndices = 256;
 
 /// A bound of a slice. Like Python, it clamps what does not fit 64 bits.
 std::optional<int64_t> to_bound(PyObject* bound) {
@@ -52,6 +50,7 @@ Value index_with_list(Call& call, const Value& x, Span<Index> items, size_t posi
       std::ranges::any_of(before, [](const Index& item) { return std::holds_alternative<Ellipsis>(item); });
   const int64_t axis = counts_from_end ? selected.rank() - 1 - std::ranges::count_if(after, makes_axis)
                                        : std::ranges::count_if(before, makes_axis);
+  refuse_costly(call, std::ssize(list.values), selected, axis);
   Value taken = take(selected, list.values, list.shape, axis);
 
   // Next to a list, integers count as lists too. Unless they are all neighbours, the new axes come first.
@@ -101,8 +100,7 @@ Results apply_index(Call& call) {
 IndexList to_index_list(const Call& call, const Argument& indices) {
   const nb::handle object = indices.object();
   if (PyLong_CheckExact(object.ptr())) return {{indices.to_int()}, {}};
-  const bool numpy_can_take_over = call.is_numpy() && !call.is_planned();
-  if (numpy_can_take_over && Lazy::from(object))
+  if (call.is_numpy() && !call.is_planned() && Lazy::from(object))
     fail(ErrorKind::type, call.name(), {"the indices are not constant"});
 
   const nb::object given = checked(PyArray_FromAny(object.ptr(), nullptr, 0, 0, 0, nullptr));
@@ -110,8 +108,6 @@ IndexList to_index_list(const Call& call, const Argument& indices) {
   if (!PyArray_ISINTEGER(as_ndarray(given)) && (count > 0 || !is_list_or_tuple(object))) {
     indices.reject(ErrorKind::type, "integers");
   }
-  if (numpy_can_take_over && count > kMaxRecordedIndices)
-    fail(ErrorKind::value, call.name(), {"too many indices"});
 
   const nb::object converted =
       checked(PyArray_FROM_OTF(given.ptr(), NPY_INT64, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST));
@@ -122,6 +118,18 @@ IndexList to_index_list(const Call& call, const Argument& indices) {
     indices.reject(ErrorKind::index, "less than 2**63");
   }
   return {Dims(values), Dims(Ints(PyArray_DIMS(array), PyArray_NDIM(array)))};
+}
+
+bool are_costly(int64_t count, const Value& x, int64_t axis) {
+  const int64_t extent = extent_or_zero(x, axis);
+  int64_t bytes = 0;
+  return extent != 0 && !__builtin_mul_overflow(x.size() / extent * x.dtype().size(), count, &bytes) &&
+         is_costly_to_plan(count, bytes);
+}
+
+void refuse_costly(const Call& call, int64_t count, const Value& x, int64_t axis) {
+  if (call.is_numpy() && !call.is_planned() && are_costly(count, x, axis))
+    fail(ErrorKind::value, call.name(), {"too many indices"});
 }
 
 constinit const Operation kIndex{"index(x, key)", nullptr, Aliasing::view, apply_index};

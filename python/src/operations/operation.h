@@ -12,7 +12,8 @@ namespace restride::python {
 
 class Call;
 
-using Results = std::variant<Value, std::vector<Value>>;
+/// One value, or a list of them; or the array, if the operation has run already.
+using Results = std::variant<Value, std::vector<Value>, nb::object>;
 
 /// What NumPy's function returns: a new array; a view of its first argument; or a view if strides allow.
 enum class Aliasing { copy, view, view_if_possible };

@@ -1,7 +1,7 @@
 // Writing elements more than once.
 #include "arguments/constant.h"
 #include "arrays/tensor.h"
-#include "operations/call.h"
+#include "operations/indices.h"
 
 namespace restride::python {
 namespace {
@@ -25,11 +25,33 @@ Results apply_tile(Call& call) {
   return tiled;
 }
 
+/// Each index as often as its count says. Nothing if a count is negative, or if the list would be far longer.
+std::optional<Dims> spelled_out(const Dims& counts) {
+  constexpr int64_t kMaxGrowth = 64;
+  int64_t total = 0;
+  for (const int64_t count : counts) {
+    if (count < 0 || count > kMaxGrowth * std::ssize(counts) - total) return std::nullopt;
+    total += count;
+  }
+  Dims indices;
+  indices.reserve(total);
+  for (int64_t index = 0; index < std::ssize(counts); ++index)
+    indices.resize(indices.size() + counts[index], index);
+  return indices;
+}
+
 Results apply_repeat(Call& call) {
-  const auto [x, counts, axis] = call.arguments<3>();
-  const Value input = call.input(x);
-  if (axis.given()) return repeat(input, counts.to_ints(), axis.to_int());
-  return repeat(flattened(input), counts.to_ints(), 0);
+  const auto [x, repeats, axis] = call.arguments<3>();
+  const Value input = axis.given() ? call.input(x) : flattened(call.input(x));
+  const int64_t along = axis.given() ? axis.to_int() : 0;
+  const Dims counts = repeats.to_ints();
+  const int64_t count = std::ssize(counts);
+  refuse_costly(call, count, input, along);
+  if (call.can_gather() && count == extent_or_zero(input, along) && are_costly(count, input, along)) {
+    if (const std::optional<Dims> indices = spelled_out(counts))
+      return call.gather(input, *indices, {std::ssize(*indices)}, along);
+  }
+  return repeat(input, counts, along);
 }
 
 /// Lists have no type of their own, so each element is converted as a single value is.

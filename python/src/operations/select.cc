@@ -46,6 +46,10 @@ Results apply_take(Call& call) {
     for (int64_t& index : indices.values)
       index = mode == "wrap" ? index % extent : std::clamp<int64_t>(index, 0, extent - 1);
   }
+  const int64_t count = std::ssize(indices.values);
+  refuse_costly(call, count, input, along);
+  if (call.can_gather() && are_costly(count, input, along))
+    return call.gather(input, indices.values, indices.shape, along);
   return take(input, indices.values, indices.shape, along);
 }
 
@@ -93,10 +97,8 @@ constinit const Operation kFlip{"flip(m, axis=None, *, out=None)", "Reverses the
                                 Aliasing::view, apply_flip};
 constinit const Operation kFlipLr{"fliplr(m)", nullptr, Aliasing::view, apply_flip_along<1>};
 constinit const Operation kFlipUd{"flipud(m)", nullptr, Aliasing::view, apply_flip_along<0>};
-constinit const Operation kTake{
-    "take(a, indices, axis=None, out=None, mode='raise')",
-    "Picks elements along an axis. The indices become part of the plan, so they should be constants.",
-    Aliasing::copy, apply_take};
+constinit const Operation kTake{"take(a, indices, axis=None, out=None, mode='raise')",
+                                "Picks elements along an axis.", Aliasing::copy, apply_take};
 constinit const Operation kRoll{"roll(a, shift, axis=None, *, out=None)",
                                 "Shifts elements along axes; those that leave at one end enter at the other.",
                                 Aliasing::copy, apply_roll};

@@ -38,6 +38,9 @@ Results apply_split_along(Call& call) {
 Results apply_unstack(Call& call) {
   const auto [x, axis] = call.arguments<2>();
   const Value input = moveaxis(call.input(x), {axis.to_int(0)}, {0});
+  if (input.shape()[0] > kMaxParts)
+    fail(ErrorKind::value, call.name(),
+         {"the number of parts exceeds the limit of ", std::to_string(kMaxParts)});
   std::vector<Value> parts;
   parts.reserve(input.shape()[0]);
   for (int64_t i = 0; i < input.shape()[0]; ++i) parts.push_back(index(input, {i}));

@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "arrays/dlpack.h"
 #include "fusing/lazy.h"
 
 namespace restride::python {
@@ -67,29 +66,29 @@ bool CallKey::add_inputs(PyObject* object) {
 bool CallKey::add_input(PyObject* object) {
   inputs_.push_back(object);
   Py_INCREF(object);
-  if (PyArray_CheckExact(object)) {
-    addresses_.push_back(PyArray_DATA(as_ndarray(object)));
-    return add_ndarray(object);
+  if (!Lazy::is_bare(object)) {
+    addresses_.push_back(add_array(object));
+    return addresses_.back() != nullptr;
   }
-  if (!Lazy::is_bare(object)) return add_foreign_array(object);
   const Lazy& lazy = Lazy::of(object);
   if (!recording_) recording_ = &lazy.recording();
   add(Tag::lazy, lazy.serial());
   return lazy.serial() != Lazy::kNoSerial && !lazy.is_proxy() && &lazy.recording() == recording_;
 }
 
-bool CallKey::add_foreign_array(PyObject* object) {
+/// Returns the address, or null if the array cannot be spelled.
+void* CallKey::add_array(PyObject* object) {
+  if (PyArray_CheckExact(object)) return add_ndarray(object) ? PyArray_DATA(as_ndarray(object)) : nullptr;
   const Kind* kind = kind_of(object);
   DLTensor tensor;
-  if (!kind || !describe_quickly(object, kind, tensor)) return false;
-  if (tensor.device.device_type != nb::device::cpu::value || (tensor.ndim > 0 && !tensor.strides))
-    return false;
+  if (!kind || !describer_.describe(object, kind, tensor) ||
+      tensor.device.device_type != nb::device::cpu::value)
+    return nullptr;
   add(Tag::array, -1);
   words_.push_back(word_for(kind));
   words_.push_back(std::bit_cast<uint32_t>(tensor.dtype));
   add_geometry(tensor.shape, tensor.strides, tensor.ndim);
-  addresses_.push_back(static_cast<std::byte*>(tensor.data) + tensor.byte_offset);
-  return true;
+  return address_of(tensor);
 }
 
 bool CallKey::add_ndarray(PyObject* object) {
@@ -109,7 +108,13 @@ void CallKey::add_geometry(const int64_t* shape, const int64_t* strides, int ran
 bool CallKey::add_out(PyObject* object) {
   if (object == Py_None) return add_constant(object);
   out_ = object;
-  return PyArray_CheckExact(object) && PyArray_ISWRITEABLE(as_ndarray(object)) && add_ndarray(object);
+  out_address_ = add_array(object);
+  return out_address_ && (!PyArray_CheckExact(object) || PyArray_ISWRITEABLE(as_ndarray(object)));
+}
+
+void* CallKey::open_out() const {
+  if (!PyArray_CheckExact(out_.ptr())) kind_of(out_)->note_write(out_);
+  return out_address_;
 }
 
 bool CallKey::add_constant(PyObject* object, int depth) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "arrays/dlpack.h"
 #include "operations/operation.h"
 #include "restride/small_vector.h"
 
@@ -41,8 +42,10 @@ class CallKey {
   Recording* recording() const { return recording_; }
   /// One for each input, unless they are lazy.
   const void* const* addresses() const { return addresses_.data(); }
-  /// Null, or one writable NumPy array.
+  /// Null, or one writable array.
   nb::handle out() const { return out_; }
+  /// The address of `out`. Its library hears that it is about to be written.
+  void* open_out() const;
 
  private:
   enum class Tag : uint8_t { call, keyword, sequence, slice, integer, real, text, scalar, type, lazy, array };
@@ -53,7 +56,7 @@ class CallKey {
   bool add_arguments(const Signature& signature, const CallArguments& arguments);
   bool add_inputs(PyObject* object);
   bool add_input(PyObject* object);
-  bool add_foreign_array(PyObject* object);
+  void* add_array(PyObject* object);
   bool add_ndarray(PyObject* object);
   bool add_out(PyObject* object);
   bool add_constant(PyObject* object, int depth = 0);
@@ -62,6 +65,8 @@ class CallKey {
   bool is_complete_ = false;
   Recording* recording_ = nullptr;
   nb::handle out_;
+  void* out_address_ = nullptr;
+  QuickDescriber describer_;
   SmallVector<PyObject*, 8> inputs_;  // owned, since another thread may take them out of their list
   SmallVector<const void*, 8> addresses_;
   SmallVector<int64_t, 96> words_;

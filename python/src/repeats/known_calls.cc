@@ -63,7 +63,8 @@ void remember(Ints words, KnownCall call, size_t result_count) {
   const Results results = call.apply();
   nb::object delivered = call.deliver(Results(results));
   // An operation may have read an array in the place of the input as a constant, or made one of a list.
-  if (!std::ranges::equal(imports.objects, key.inputs())) return delivered;
+  if (!std::ranges::equal(imports.objects, key.inputs()) || std::holds_alternative<nb::object>(results))
+    return delivered;
   const std::vector<Operand> operands = call.operands_for(results);
   const bool is_list = !std::holds_alternative<Value>(results);
   remember(key.words(),
@@ -80,7 +81,7 @@ nb::object call_remembering(const CallKey& key, const Operation& operation, cons
   const bool has_come_before = found != known_calls.end();
   if (has_come_before && found->second.move) {
     const KnownCall call = found->second;  // another thread may clear the table during the move
-    if (nb::object result = call.move->run(key.addresses(), call.skeleton, key.out()); result.is_valid())
+    if (nb::object result = call.move->run(key.addresses(), call.skeleton, key); result.is_valid())
       return result;
   }
   return call_in_full(key, operation, arguments, has_come_before);

@@ -10,7 +10,7 @@ std::shared_ptr<const KnownMove> KnownMove::find(Span<Value> inputs, std::span<c
     if (result.sources || result.device.is_cuda()) return nullptr;
     values.push_back(result.value);
     views.emplace_back(
-        nullptr, out ? import_memory(out, Access::write, "copy", "out").view.desc : result.result_desc());
+        nullptr, out ? import_memory(out, Access::read, "copy", "out").view.desc : result.result_desc());
   }
   std::optional<CachedPlan> plan = CachedPlan::find(inputs, values, views);
   if (!plan) return nullptr;
@@ -19,15 +19,15 @@ std::shared_ptr<const KnownMove> KnownMove::find(Span<Value> inputs, std::span<c
   return move;
 }
 
-nb::object KnownMove::run(const void* const* inputs, nb::handle skeleton, nb::handle out) const {
-  if (!out)
+nb::object KnownMove::run(const void* const* inputs, nb::handle skeleton, const CallKey& key) const {
+  if (!key.out())
     return results_.make(skeleton, [&](Span<void*> outputs) { return plan_.run(inputs, outputs.data()); });
-  void* const output = PyArray_DATA(as_ndarray(out));
+  void* const output = key.open_out();
   const bool has_run = [&] {
     const GilRelease release(results_.weight());
     return plan_.run(inputs, &output);
   }();
-  return has_run ? nb::borrow(out) : nb::object();
+  return has_run ? nb::borrow(key.out()) : nb::object();
 }
 
 }  // namespace restride::python

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "arrays/new_results.h"
+#include "repeats/call_key.h"
 #include "restride/cached_plan.h"
 
 namespace restride::python {
@@ -8,16 +9,16 @@ namespace restride::python {
 /// What `evaluate` did for some results, ready to be done again on other arrays like those that they read.
 class KnownMove {
  public:
-  /// For results that have just been evaluated: into new arrays, or a single one into the NumPy array `out`.
+  /// For results that have just been evaluated: into new arrays, or a single one into `out`.
   /// Null if they cannot be repeated from the addresses of `inputs` alone.
   static std::shared_ptr<const KnownMove> find(Span<Value> inputs, std::span<const Operand> results,
                                                nb::handle out);
 
   explicit KnownMove(CachedPlan plan) : plan_(std::move(plan)) {}
 
-  /// The results in the holes of `skeleton`, or `out` if it was made for one. Null if the cache has dropped
+  /// The results in the holes of `skeleton`, or the key's `out`. Null if the cache has dropped
   /// the plan.
-  nb::object run(const void* const* inputs, nb::handle skeleton, nb::handle out) const;
+  nb::object run(const void* const* inputs, nb::handle skeleton, const CallKey& key) const;
 
  private:
   CachedPlan plan_;

@@ -116,7 +116,7 @@ void Tape::overwrite(const CallKey& key, nb::handle made) {
 
 nb::object Tape::repeat_ending(const CallKey& key, nb::handle skeleton) const {
   if (!ending_ || !std::ranges::equal(ending_key_, key.words())) return {};
-  return ending_->run(addresses_.data(), skeleton, key.out());
+  return ending_->run(addresses_.data(), skeleton, key);
 }
 
 void Tape::note_ending(const CallKey& key, std::span<const Operand> results) {
