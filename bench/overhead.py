@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures what a fused call costs besides the move: time on a new shape, and memory.
 
-A first call finds the plan cache empty. Its result comes from the pool, as a later call's does; the page
+A first call finds the plan cache and the tape empty. Its result comes from the pool, as a later call's does; the page
 faults of memory that the process has never used are shown apart. Memory is the growth of the peak resident
 size during a first call into existing outputs, which Linux counts to within a few hundred kilobytes.
 """
@@ -37,8 +37,9 @@ def require_exact(result: Array, expected: list[Array]) -> None:
         raise SystemExit("restride's result differs from NumPy's")
 
 
-def microseconds(call: Call, resets: list[Call], expected: list[Array]) -> float:
-    call()  # the same caches are warm, and the same threads awake, for each kind of call
+def microseconds(call: Call, warm_up: Call, resets: list[Call], expected: list[Array]) -> float:
+    for _ in range(3):  # the same caches are warm, and the same threads awake, for each kind of call
+        warm_up()
     for reset in resets:
         reset()
     start = time.perf_counter()
@@ -64,17 +65,26 @@ def peak_growth_kib(call: Call) -> int:
 def overhead(work: Workload, rounds: int) -> Overhead:
     inputs = random_inputs(work)
     expected = numpy_outputs(work, inputs)
-    call = functools.partial(rs.fuse(functools.partial(work.fn, np)), *inputs)
 
-    kinds: list[list[Call]] = [[], [rs.clear_plan_cache], [rs.clear_plan_cache, rs.empty_pool]]
-    samples = [[microseconds(call, resets, expected) for resets in kinds] for _ in range(rounds)]
+    def newly_fused() -> Call:
+        return functools.partial(rs.fuse(functools.partial(work.fn, np)), *inputs)
+
+    call = newly_fused()
+    samples = [
+        [
+            microseconds(call, call, [], expected),
+            microseconds(newly_fused(), call, [rs.clear_plan_cache], expected),
+            microseconds(newly_fused(), call, [rs.clear_plan_cache, rs.empty_pool], expected),
+        ]
+        for _ in range(rounds)
+    ]
     later, first, unpooled = map(median, zip(*samples, strict=True))
 
     out = call()
     for y in listed(out):
         y.fill(127)  # no input holds this
     rs.clear_plan_cache()
-    extra_kib = peak_growth_kib(functools.partial(call, out=out))
+    extra_kib = peak_growth_kib(functools.partial(newly_fused(), out=out))
     require_exact(out, expected)
     return Overhead(later, first - later, unpooled - later, extra_kib)
 

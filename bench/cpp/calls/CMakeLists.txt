@@ -1,0 +1,3 @@
+add_executable(restride_calls_bench main.cc)
+target_link_libraries(restride_calls_bench PRIVATE restride::restride benchmark::benchmark_main)
+restride_enable_warnings(restride_calls_bench)
