@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Measures what a fused call costs besides the move: time on a new shape, and memory.
 
-A first call finds the plan cache and the tape empty. Its result comes from the pool, as a later call's does; the page
-faults of memory that the process has never used are shown apart. Memory is the growth of the peak resident
-size during a first call into existing outputs, which Linux counts to within a few hundred kilobytes.
+A first call finds the plan cache and the function's tape empty. Its result comes from the pool, as a later
+call's does; the page faults of memory that the process has never used are shown apart. Memory is the growth
+of the peak resident size during a first call into existing outputs, which Linux counts to within a few
+hundred kilobytes.
 """
 
 import argparse

@@ -49,7 +49,8 @@ def device_numbered(number: int) -> Any:
     return torch.device("cpu") if number < 0 else torch.device("cuda", number)
 
 
-_alive: weakref.WeakValueDictionary[int, DisguisedTensor] = weakref.WeakValueDictionary()
+# By their ids. A `WeakValueDictionary` costs several times as much.
+_alive: dict[int, weakref.ref[DisguisedTensor]] = {}
 
 
 class DisguisedTensor(torch.Tensor):  # type: ignore[misc]
@@ -77,7 +78,7 @@ class DisguisedTensor(torch.Tensor):  # type: ignore[misc]
         tensor._restride_lazy = lazy
         tensor._restride_twin = None
         if torch.is_grad_enabled() and dtype.startswith(("float", "bfloat", "complex")):
-            _alive[id(tensor)] = tensor
+            _alive[id(tensor)] = weakref.ref(tensor, functools.partial(_alive.pop, id(tensor)))
         return tensor
 
     @classmethod
@@ -161,8 +162,8 @@ class _Follow(torch.autograd.Function):  # type: ignore[misc]
 
 def _follow_history(written: Any) -> None:
     """A custom autograd function sees only the disguises, so they must learn of a step made in place."""
-    for disguise in list(_alive.values()):
-        if _core.is_proxy(disguise):
+    for reference in list(_alive.values()):
+        if (disguise := reference()) is not None and _core.is_proxy(disguise):
             real = _core.read(disguise, "a write")
             if real.requires_grad and torch._C._is_alias_of(real, written):
                 _Follow.apply(disguise, real)

@@ -26,6 +26,15 @@ def test_any_strides(view, axis):
     assert_same(rs.take(x, indices, axis), np.take(x, indices, axis))
 
 
+def test_a_short_list_gets_a_plan_once_it_comes_again():
+    x, indices = numbered(53, 2), INDICES[:40]
+    assert [count_passes(lambda: assert_same(rs.take(x, indices, 0), x[indices])) for _ in range(3)] == [
+        0,
+        1,
+        1,
+    ]
+
+
 @pytest.mark.parametrize("mode", ["wrap", "clip"])
 def test_modes(mode):
     assert_same(rs.take(numbered(7), INDICES, mode=mode), np.take(numbered(7), INDICES, mode=mode))

@@ -124,6 +124,12 @@ def test_values_that_outlive_a_call_keep_their_own_arguments():
     assert [np.copy(y - ENOUGH).tolist() for y in kept] == [[1, 2, 3], [2, 3], [3, 1, 2]]
 
 
+def test_an_argument_that_was_exposed_is_recorded_again_in_the_next_call():
+    fused = rs.fuse(lambda x, exposes: [np.asarray(x) if exposes else None, np.roll(x, 1)[1:]][1])
+    fused(numbered(3), True)
+    assert count_passes(lambda: assert_same(fused(numbered(3), False), numbered(2))) == 1
+
+
 def test_calls_that_are_under_way_together_have_a_tape_each():
     @rs.fuse
     def recursive(x, depth):

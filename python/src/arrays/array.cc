@@ -55,7 +55,7 @@ Operand Array::to_operand() && {
   return operand;
 }
 
-bool has_geometry(nb::handle ndarray, const Dims& shape, const Dims& strides) {
+bool has_geometry(nb::handle ndarray, Ints shape, Ints strides) {
   PyArrayObject* array = as_ndarray(ndarray);
   if (PyArray_NDIM(array) != std::ssize(shape)) return false;
   for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {

@@ -74,7 +74,7 @@ struct Array {
 };
 
 /// Whether a NumPy array has just this shape and these strides.
-bool has_geometry(nb::handle ndarray, const Dims& shape, const Dims& strides);
+bool has_geometry(nb::handle ndarray, Ints shape, Ints strides);
 
 /// What is done with an array. To expose it is to hand it to code that may keep it and write it at any time.
 /// An update is a write that cannot tell in which order the elements lie.

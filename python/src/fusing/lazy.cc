@@ -63,19 +63,28 @@ nb::object Lazy::for_argument(nb::handle argument, Array&& array,
     operand.value = Value(import_memory(argument, Access::read, "plan", "an argument").view.desc);
     operand.owner = nb::none();
   }
-  return of(for_argument(argument, std::move(operand), span, recording)).disguised();
-}
-
-nb::object Lazy::for_argument(nb::handle argument, Operand&& operand, MemorySpan span,
-                              const std::shared_ptr<Recording>& recording) {
-  nb::object object = create(std::move(operand), recording, Tensor::from(argument));
+  const nb::object object = create(std::move(operand), recording, Tensor::from(argument));
   Lazy& lazy = of(object);
   if (!recording->is_plan()) {
     lazy.array_ = nb::borrow(argument);
     lazy.span_ = span;
   }
   recording->arguments().push_back(object);
-  return object;
+  return lazy.disguised();
+}
+
+void Lazy::stand_down() {
+  is_exposed_ = is_bypassed_ = false;
+  recording_.reset();
+  array_.reset();
+  operand_.owner.reset();
+}
+
+void Lazy::stand_for(nb::handle argument, MemorySpan span, const std::shared_ptr<Recording>& recording) {
+  recording_ = recording;
+  array_ = operand_.owner = nb::borrow(argument);
+  span_ = span;
+  recording->arguments().push_back(nb::borrow(object()));
 }
 
 nb::object Lazy::derive_copy(Operand&& operand) const {

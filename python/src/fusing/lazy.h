@@ -45,9 +45,9 @@ class Lazy {
   /// What the function sees for an argument. In a plan, it is only the descriptor of `array`.
   static nb::object for_argument(nb::handle argument, Array&& array,
                                  const std::shared_ptr<Recording>& recording);
-  /// The same, without a disguise, for an argument that lies in `span` and has been imported.
-  static nb::object for_argument(nb::handle argument, Operand&& operand, MemorySpan span,
-                                 const std::shared_ptr<Recording>& recording);
+  /// Has the lazy value of an argument let go of its array and recording, and take up those of a later call.
+  void stand_down();
+  void stand_for(nb::handle argument, MemorySpan span, const std::shared_ptr<Recording>& recording);
   nb::object derive_copy(Operand&& operand) const;
   nb::object derive_view(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe, int part,
                          bool may_copy);

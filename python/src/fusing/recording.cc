@@ -73,6 +73,7 @@ bool Recording::settle_current(const Lazy* root) {
 void Recording::close() {
   is_closed_ = true;
   arguments_.clear();
+  tape_.release_arguments();
   if (newest_pending_ && !is_plan()) in_own_grad_mode([this] { settle(); });
 }
 

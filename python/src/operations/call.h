@@ -77,14 +77,17 @@ class Call {
   /// Whether the call is part of a plan, where nothing can be left to NumPy.
   bool is_planned() const;
 
-  /// Whether `gather` may be used: the call is eager and on the CPU, and autograd does not follow it.
-  bool can_gather() const { return !is_numpy() && !first_lazy_ && !sources_ && !device_.is_cuda(); }
+  /// Whether `gather` may be used: the call is eager, on the CPU and not known to repeat, and autograd does
+  /// not follow it.
+  bool can_gather() const {
+    return !is_numpy() && !first_lazy_ && !imports_ && !sources_ && !device_.is_cuda();
+  }
   /// The array for `take(x, indices, indices_shape, axis)`, with no plan for the indices unless one is cheap.
   nb::object gather(const Value& x, Ints indices, Ints indices_shape, int64_t axis) const;
 
   // For the front ends
 
-  /// The objects that the operation took as arrays, and their values.
+  /// The objects that the operation took as arrays, and their values. Listed when a call has come before.
   struct Imports {
     std::vector<PyObject*> objects;
     std::vector<Value> values;

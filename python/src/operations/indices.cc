@@ -128,7 +128,9 @@ bool are_costly(int64_t count, const Value& x, int64_t axis) {
 }
 
 void refuse_costly(const Call& call, int64_t count, const Value& x, int64_t axis) {
-  if (call.is_numpy() && !call.is_planned() && are_costly(count, x, axis))
+  // A shorter list is more likely a constant, whose plan will be used again.
+  constexpr int64_t kAlwaysRecorded = 256;
+  if (count > kAlwaysRecorded && call.is_numpy() && !call.is_planned() && are_costly(count, x, axis))
     fail(ErrorKind::value, call.name(), {"too many indices"});
 }
 

@@ -16,7 +16,7 @@ IndexList to_index_list(const Call& call, const Argument& indices);
 /// Whether it would take longer to plan than to move, if `count` irregular indices picked from an axis of
 /// `x`.
 bool are_costly(int64_t count, const Value& x, int64_t axis);
-/// If they are, leaves a call in NumPy's dialect to NumPy, unless it is part of a plan.
+/// If they are, and are many, leaves a call in NumPy's dialect to NumPy, unless it is part of a plan.
 void refuse_costly(const Call& call, int64_t count, const Value& x, int64_t axis);
 
 }  // namespace restride::python

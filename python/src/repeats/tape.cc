@@ -19,6 +19,11 @@ Operand without_owner(Operand operand) {
   return operand;
 }
 
+bool has_form(nb::handle array, int64_t type, Ints form) {
+  const size_t rank = form.size() / 2;
+  return form[0] == type && has_geometry(array, form.subspan(1, rank), form.last(rank));
+}
+
 nb::object owner_of(std::span<PyObject* const> lazies) {
   if (lazies.size() == 1) return Lazy::of(lazies[0]).operand().owner;
   nb::object owners = checked(PyTuple_New(std::ssize(lazies)));
@@ -59,31 +64,49 @@ bool Tape::take_room(size_t values, size_t key_words) {
   return used_bytes_ <= kMaxTapeBytes;
 }
 
+Tape::Argument Tape::describe(nb::handle array, Array&& imported,
+                              const std::shared_ptr<Recording>& recording) {
+  const TensorDesc& desc = imported.view.desc;
+  const ByteRange range = desc.byte_range();
+  SmallVector<int64_t, 9> form{number_of(PyArray_DESCR(as_ndarray(array)))};
+  form.append(desc.shape());
+  form.append(desc.strides());
+  nb::object lazy = Lazy::for_argument(array, std::move(imported), recording);
+  Lazy::of(lazy).set_serial(++last_serial);
+  Value input = Lazy::of(lazy).operand().value;
+  return {std::move(lazy), std::move(input), range, std::move(form)};
+}
+
 nb::object Tape::stand_in(nb::handle array, const std::shared_ptr<Recording>& recording) {
   const int64_t type = number_of(PyArray_DESCR(as_ndarray(array)));
   if (type < 0 || !take_room(1, 0)) return {};
+  const void* data = PyArray_DATA(as_ndarray(array));
   const size_t at = addresses_.size();
-  if (at == arguments_.size() || arguments_[at].type != type ||
-      !has_geometry(array, arguments_[at].operand.value.shape(), arguments_[at].operand.strides)) {
-    std::optional<Array> imported = import_if_recordable(array);
-    if (!imported) return {};
-    const ByteRange range = imported->view.desc.byte_range();
-    Argument fresh{without_owner(std::move(*imported).to_operand()), type, range, ++last_serial};
-    if (at == arguments_.size()) {
-      arguments_.push_back(std::move(fresh));
+  if (at < arguments_.size() && arguments_[at].lazy.is_valid() &&
+      has_form(array, type, arguments_[at].form)) {
+    const Argument& argument = arguments_[at];
+    addresses_.push_back(data);
+    rebind(argument.input, data);
+    Lazy::of(argument.lazy).stand_for(array, MemorySpan::at(data, argument.range), recording);
+    return argument.lazy;
+  }
+  std::optional<Array> imported = import_if_recordable(array);
+  if (!imported) return {};
+  Argument argument = describe(array, *std::move(imported), recording);
+  if (at == arguments_.size()) arguments_.push_back({{}, argument.input, {}, {}});
+  addresses_.push_back(data);
+  return (arguments_[at] = std::move(argument)).lazy;
+}
+
+void Tape::release_arguments() {
+  for (size_t i = 0; i < addresses_.size(); ++i) {
+    nb::object& lazy = arguments_[i].lazy;
+    if (lazy.is_valid() && Py_REFCNT(lazy.ptr()) == 1 && Lazy::of(lazy).serial() != Lazy::kNoSerial) {
+      Lazy::of(lazy).stand_down();
     } else {
-      arguments_[at] = std::move(fresh);
+      lazy.reset();
     }
   }
-  const Argument& argument = arguments_[at];
-  const void* data = addresses_.emplace_back(PyArray_DATA(as_ndarray(array)));
-  rebind(argument.operand.value, data);
-  Operand operand = argument.operand;
-  operand.owner = nb::borrow(array);
-  nb::object lazy =
-      Lazy::for_argument(array, std::move(operand), MemorySpan::at(data, argument.range), recording);
-  Lazy::of(lazy).set_serial(argument.serial);
-  return lazy;
 }
 
 const Tape::Step* Tape::match(const CallKey& key) {
@@ -125,7 +148,7 @@ void Tape::note_ending(const CallKey& key, std::span<const Operand> results) {
     return ending_key_.assign(key.words().begin(), key.words().end());
   std::vector<Value> inputs;
   inputs.reserve(addresses_.size());
-  for (size_t i = 0; i < addresses_.size(); ++i) inputs.push_back(arguments_[i].operand.value);
+  for (size_t i = 0; i < addresses_.size(); ++i) inputs.push_back(arguments_[i].input);
   ending_ = KnownMove::find(inputs, results, key.out());
 }
 

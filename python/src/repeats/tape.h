@@ -45,6 +45,9 @@ class Tape {
   /// The lazy value for the next argument, a NumPy array. Null if the tape cannot hold it.
   nb::object stand_in(nb::handle array, const std::shared_ptr<Recording>& recording);
 
+  /// Lets go of the arrays and of the recording, once that has let go of the lazy values.
+  void release_arguments();
+
   /// Passes the next step and returns it, if it has this key. Otherwise null.
   const Step* match(const CallKey& key);
   /// Makes the next step an operation with this key, which gave `made`: a lazy value, or a list of them.
@@ -57,12 +60,15 @@ class Tape {
 
  private:
   struct Argument {
-    Operand operand;  // with no owner
-    int64_t type;     // by `number_of`
+    /// Null if it has outlived its call.
+    nb::object lazy;
+    Value input;
     ByteRange range;
-    int64_t serial;
+    /// The type by `number_of`, the shape and the strides.
+    SmallVector<int64_t, 9> form;
   };
 
+  static Argument describe(nb::handle array, Array&& imported, const std::shared_ptr<Recording>& recording);
   bool take_room(size_t values, size_t key_words);
 
   std::vector<Argument> arguments_;
