@@ -13,8 +13,10 @@ bool holds_axis(const AxisRun& run, int64_t extent) {
          (extent > 1 || run.copies == 1);
 }
 
-void append_in_order(Dag& dag, int last) {
-  std::vector<std::pair<int, size_t>> path;
+// Each operation with the number of its operands that have been visited.
+using Path = std::vector<std::pair<int, size_t>>;
+
+void append_in_order(Dag& dag, int last, Path& path) {
   if (dag.ops[last].users++ == 0) path.emplace_back(last, 0);
   while (!path.empty()) {
     Op& op = dag.ops[path.back().first];
@@ -31,8 +33,10 @@ void append_in_order(Dag& dag, int last) {
 }  // namespace
 
 void Dag::finish(const Graph::Impl& graph) {
+  order.reserve(ops.size());
+  Path path;
   const auto use = [&](int id, const Label& user) {
-    append_in_order(*this, id);
+    append_in_order(*this, id, path);
     if (ops[id].origin == nullptr) ops[id].origin = &user;
   };
   for (size_t i = 0; i < inputs.size(); ++i) use(inputs[i], graph.inputs[i].label);
@@ -47,9 +51,10 @@ void Dag::finish(const Graph::Impl& graph) {
     op.is_constant = op.kind != OpKind::input && op.kind != OpKind::computed &&
                      std::ranges::all_of(op.operands, [&](int operand) { return ops[operand].is_constant; });
     if (op.kind != OpKind::concat) continue;
-    op.starts = {0};
+    op.starts.reserve(op.operands.size() + 1);
+    op.starts.push_back(0);
     for (const int operand : op.operands)
-      op.starts.push_back(op.starts.back() + ops[operand].shape()[op.axis()]);
+      op.starts.push_back(op.starts.back() + ops[operand].shape[op.axis]);
   }
   // An operation that is several nodes has its label on the last.
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
@@ -63,7 +68,7 @@ void Dag::finish(const Graph::Impl& graph) {
 
 std::optional<Window> Dag::selection(const Op& op) const {
   if (op.kind != OpKind::remap) return std::nullopt;
-  std::optional<Window> window = window_at_origin(op.shape());
+  std::optional<Window> window = window_at_origin(op.shape);
   for_each_axis_map(op.node(), [&](const AxisMap& map) {
     if (map.runs.size() != 1 || map.runs[0].from < 0 || (map.runs[0].count > 1 && map.runs[0].copies > 1))
       window.reset();
@@ -75,10 +80,10 @@ std::optional<Window> Dag::selection(const Op& op) const {
 }
 
 std::optional<Window> Dag::slot(const Op& op, int operand) const {
-  const Dims& shape = ops[op.operands[operand]].shape();
+  const Dims& shape = ops[op.operands[operand]].shape;
   std::optional<Window> window = window_at_origin(shape);
   if (op.kind == OpKind::concat) {
-    window->offsets[op.axis()] = op.starts[operand];
+    window->offsets[op.axis] = op.starts[operand];
   } else if (op.kind == OpKind::embed) {
     window->offsets = op.embed->parts[operand].offsets;
   } else if (op.kind == OpKind::remap) {
@@ -108,8 +113,8 @@ bool Dag::has_constant_border(const Op& op) const {
 
 Value Dag::apply(const Op& op, Span<Value> operands) const {
   if (op.kind == OpKind::fill) return op.value;
-  if (op.kind == OpKind::concat) return concatenate(operands, op.axis());
-  if (op.kind == OpKind::embed) return apply_embed(op, Box::whole(op.shape()), operands);
+  if (op.kind == OpKind::concat) return concatenate(operands, op.axis);
+  if (op.kind == OpKind::embed) return apply_embed(op, Box::whole(op.shape), operands);
   const Node& node = op.node();
   auto copy = std::make_shared<Node>(node.kind, node.operation, node.dtype, node.shape);
   copy->operand = operands.front().node();
@@ -122,7 +127,7 @@ Value Dag::apply_embed(const Op& op, const Box& region, Span<Value> operands) co
   std::vector<Box> boxes;
   for (size_t i = 0; i < operands.size(); ++i)
     boxes.push_back({op.embed->parts[i].offsets, operands[i].shape()});
-  return mosaic(region, boxes, operands, op.value.dtype(), op.embed->border.value_or(Scalar()));
+  return mosaic(region, boxes, operands, op.dtype, op.embed->border.value_or(Scalar()));
 }
 
 }  // namespace restride::graph

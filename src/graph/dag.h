@@ -27,28 +27,39 @@ struct Window : Box {
 
 /// One value, and the operation that makes it.
 struct Op {
+  Op(OpKind op_kind, Value result, Span<int> its_operands, const Label* its_label)
+      : kind(op_kind),
+        bytes(result.size() * result.dtype().size()),
+        operands(its_operands),
+        label(its_label),
+        dtype(result.dtype()),
+        shape(result.shape()),
+        axis(kind == OpKind::concat ? static_cast<int>(result.node()->params[0]) : 0),
+        value(std::move(result)) {}
+
   OpKind kind;
-  /// Gives the type, the shape and the parameters. Its own operands are not to be followed.
+  int64_t bytes;
+  Ids operands;
+  const Label* label;
+  // The passes read these often, and the nodes lie all over the heap.
+  DType dtype;
+  Dims shape;
+  int axis;  // of a concat
+  /// Gives the other parameters. Its own operands are not to be followed.
   Value value;
-  SmallVector<int, 2> operands = {};
-  const Leaf* leaf = nullptr;
   const Embed* embed = nullptr;
-  const Label* label = nullptr;
 
   // What `Dag::finish` adds.
   const Label* origin = nullptr;     // its label, or that of what it feeds
-  std::vector<int64_t> starts = {};  // of a concat's operands, and their end
+  std::vector<int64_t> starts;  // of a concat's operands, and their end
   int position = -1;                 // in `Dag::order`
   int users = 0;
   bool is_constant = false;
 
   const Node& node() const { return *value.node(); }
-  const Dims& shape() const { return node().shape; }
-  int64_t bytes() const { return node().size * node().dtype.size(); }
   bool is_source() const { return kind <= OpKind::computed; }
   /// Whether it only picks and arranges the elements of one operand.
   bool rearranges() const { return kind >= OpKind::reshape && kind <= OpKind::remap; }
-  int axis() const { return static_cast<int>(node().params[0]); }
   const char* operation() const {
     return is_source() ? "copy" : embed != nullptr ? "embed" : node().operation;
   }
@@ -56,8 +67,8 @@ struct Op {
 
 struct KernelOps {
   int number;
-  std::vector<int> inputs;
-  std::vector<int> outputs;
+  Ids inputs;
+  Ids outputs;
 };
 
 struct Dag {

@@ -2,7 +2,7 @@
 // of one graph, with different tensors kept apart.
 #pragma once
 
-#include <deque>
+#include <unordered_map>
 
 #include "graph/forest.h"
 
@@ -36,14 +36,14 @@ struct Fill {
 
 struct Step {
   int kernel = -1;  // its position in `Dag::kernels`
-  std::vector<int> fills = {};
+  Ids fills = {};
   int workspace = -1;  // a tensor
 };
 
 /// The tensors of one kernel.
 struct KernelTensors {
-  std::vector<int> inputs;
-  std::vector<int> outputs;
+  Ids inputs;
+  Ids outputs;
   int scratch = -1;
 };
 
@@ -73,7 +73,7 @@ struct Draft {
   Bans bans;
 
   Forest forest;
-  std::deque<Port> ports;  // those that the graph does not hold
+  PortSet ports;
   std::vector<KernelTensors> kernels;
   std::vector<int> inputs;
   std::vector<int> outputs;
@@ -92,6 +92,7 @@ struct Draft {
 void add_tensors(Draft& draft);
 /// A tensor that holds a value for the sake of others.
 int add_shared_tensor(Draft& draft, int op, const std::optional<Layout>& layout = {});
+int add_scratch(Draft& draft, int64_t bytes, int64_t alignment, const Label* owner);
 /// Why each tensor that could have been a view is not.
 using ViewRefusals = std::unordered_map<int, Refusal>;
 /// Makes tensors views of those that they are rearranged from.

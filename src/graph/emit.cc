@@ -43,9 +43,12 @@ class Emitter {
     allocate_outside();
     fold_constants();
     add_tensors();
+    reserve_table(schedule_.steps, draft_.steps.size());
+    reserve_table(schedule_.copies, draft_.fills.size());
+    reserve_table(schedule_.kernels, draft_.kernels.size());
     for (int step = 0; step < std::ssize(draft_.steps); ++step) add_step(step);
-    for (const int id : draft_.inputs) schedule_.inputs.push_back(number_of_[id]);
-    for (const int id : draft_.outputs) schedule_.outputs.push_back(number_of_[id]);
+    schedule_.inputs = numbers_of(draft_.inputs);
+    schedule_.outputs = numbers_of(draft_.outputs);
     for (const AddedKernel& kernel : draft_.graph->kernels) schedule_.kernels.push_back(kernel.spec.run);
     schedule_.unplanned_bytes = draft_.dag->unplanned_bytes;
     measure_lifetimes(schedule_, kept_allocations_);
@@ -61,8 +64,7 @@ class Emitter {
           moves_.emplace_back(compile(draft_, step.fills, values_)).plan.workspace_size();
       if (workspace == 0) continue;
       const Label* owner = draft_.op_of(draft_.fills[step.fills.front()].tensor).origin;
-      step.workspace =
-          forest_.add({Role::scratch, -1, &draft_.ports.emplace_back(), {{u8, {workspace}}}, owner});
+      step.workspace = add_scratch(draft_, workspace, 1, owner);
       draft_.lifetimes.push_back({number, number});
     }
   }
@@ -175,7 +177,9 @@ class Emitter {
   // Parents come before their children.
   void add_tensors() {
     number_of_.assign(forest_.size(), -1);
-    schedule_.tensors.reserve(forest_.size());
+    size_t count = forest_.size();
+    for (const Move& move : moves_) count += move.targets.size();
+    reserve_table(schedule_.tensors, count);
     for (int root = 0; root < forest_.size(); ++root) {
       if (allocation_of_[root] < 0) continue;
       for (const int id : forest_.members(root)) {
@@ -194,8 +198,8 @@ class Emitter {
   }
 
   std::vector<int> numbers_of(Span<int> tensors) const {
-    std::vector<int> numbers;
-    for (const int id : tensors) numbers.push_back(number_of_[id]);
+    std::vector<int> numbers(tensors.size());
+    std::ranges::transform(tensors, numbers.begin(), [&](int id) { return number_of_[id]; });
     return numbers;
   }
 

@@ -20,9 +20,9 @@ Span<int> operands_of(const Dag& dag, const Region& region) {
   if (!region.box) return op.operands;
   if (region.is_constant) return {};
   if (op.kind != OpKind::concat) return op.operands;
-  const int64_t begin = region.box->offsets[op.axis()];
+  const int64_t begin = region.box->offsets[op.axis];
   const auto first = std::ranges::lower_bound(op.starts, begin);
-  const auto last = std::ranges::lower_bound(op.starts, begin + region.box->sizes[op.axis()]);
+  const auto last = std::ranges::lower_bound(op.starts, begin + region.box->sizes[op.axis]);
   return Span<int>(op.operands).subspan(first - op.starts.begin(), last - first);
 }
 
@@ -59,7 +59,7 @@ class FillFinder {
     if (!taken_.empty() || is_worth_opening(dag_.ops[tensor.op])) {
       open(tensor.op, tensor.placement);
     } else {
-      add({tensor.op, {}, {}, dag_.ops[tensor.op].bytes(), dag_.ops[tensor.op].is_constant});
+      add({tensor.op, {}, {}, dag_.ops[tensor.op].bytes, dag_.ops[tensor.op].is_constant});
     }
     for (Fill& fill : fills_) {
       find_reads(fill);
@@ -85,7 +85,7 @@ class FillFinder {
     for (int i = 0; i < std::ssize(op.operands); ++i) {
       const int operand = op.operands[i];
       const Op& value = dag_.ops[operand];
-      if (value.bytes() == 0) continue;
+      if (value.bytes == 0) continue;
       const bool is_taken = taken_.contains({id, i});
       const bool stands_alone = is_taken || op.kind != OpKind::concat || value.is_constant;
       const Derived part = stands_alone ? part_of(dag_, op, i, placement) : CopyReason::not_a_view;
@@ -93,7 +93,7 @@ class FillFinder {
       if (!part.placement) continue;
       path_.push_back({id, i});
       if (!is_taken) {
-        add({operand, path_, {}, value.bytes(), value.is_constant});
+        add({operand, path_, {}, value.bytes, value.is_constant});
       } else if (!parts_.contains(operand)) {
         open(operand, *part.placement);
       }
@@ -104,9 +104,9 @@ class FillFinder {
     const bool is_constant = all_apart && dag_.has_constant_border(op);
     if (op.kind == OpKind::reshape || op.kind == OpKind::transpose) return;
     if (is_constant && op.kind == OpKind::embed && !op.embed->border) return;
-    for_each_cell(Box::whole(op.shape()), apart, [&](const Box& cell, Span<int> covering) {
+    for_each_cell(Box::whole(op.shape), apart, [&](const Box& cell, Span<int> covering) {
       if (covering.empty())
-        add({id, path_, cell, product(cell.sizes) * op.value.dtype().size(), is_constant});
+        add({id, path_, cell, product(cell.sizes) * op.dtype.size(), is_constant});
     });
   }
 
@@ -186,7 +186,7 @@ Value region_value(const Dag& dag, const Region& region, ValuesByOp& known) {
   if (op.kind == OpKind::embed) return dag.apply_embed(op, *region.box, operands);
   // A constant border does not depend on what it surrounds.
   if (region.is_constant)
-    operands.push_back(full(op.value.dtype(), dag.ops[op.operands[0]].shape(), Scalar()));
+    operands.push_back(full(op.dtype, dag.ops[op.operands[0]].shape, Scalar()));
   return slice(dag.apply(op, operands), region.box->offsets, region.box->sizes);
 }
 

@@ -7,6 +7,12 @@ Placement retyped(const Placement& placement, DType dtype) {
   return {with_strides(dtype, desc.shape(), desc.layout(), desc.strides()), placement.offset};
 }
 
+Forest::Forest(const Dag& dag) : dag_(&dag) {
+  reserve_table(tensors_, dag.order.size() + dag.kernels.size() + dag.outputs.size());
+  reserve_table(on_op_, dag.ops.size());
+  on_op_.resize(dag.ops.size());
+}
+
 int Forest::add(Tensor tensor) {
   tensor.root = size();
   if (tensor.op >= 0) on_op_[tensor.op].push_back(tensor.root);
@@ -77,19 +83,16 @@ void Forest::apply(Relocation relocation, int parent, Link link, std::vector<Hop
   for (auto& [id, placement] : relocation.placements) {
     tensors_[id].placement = std::move(placement);
     tensors_[id].root = root;
-    if (!relocation.evicted.empty())
-      std::erase_if(tensors_[id].children, [&](int child) { return tensors_[child].parent < 0; });
+    if (relocation.evicted.empty()) continue;
+    Ids& children = tensors_[id].children;
+    const auto is_evicted = [&](int child) { return tensors_[child].parent < 0; };
+    children.resize(std::remove_if(children.begin(), children.end(), is_evicted) - children.begin());
   }
 }
 
-std::vector<int> Forest::members(int root, size_t limit) const {
-  std::vector<int> found{root};
-  for (size_t i = 0; i < found.size(); ++i) {
-    for (const int child : tensors_[found[i]].children) {
-      if (found.size() == limit) return found;
-      found.push_back(child);
-    }
-  }
+SmallVector<int, 16> Forest::members(int root) const {
+  SmallVector<int, 16> found{root};
+  for (size_t i = 0; i < found.size(); ++i) found.append(tensors_[found[i]].children);
   return found;
 }
 

@@ -40,19 +40,21 @@ struct Shortfall {
 };
 
 struct Tensor {
-  Role role;
-  int op;  // -1 for scratch
-  const Port* port;
-  Placement placement;
-  const Label* owner;  // the kernel whose port it is, or the input or output
-  bool prefers_fast = false;
+  Tensor(Role its_role, int its_op, const Port& its_port, TensorDesc desc, const Label* its_owner)
+      : role(its_role), op(its_op), port(&its_port), owner(its_owner), placement{std::move(desc)} {}
 
+  Role role;
+  Link link = Link::none;
+  bool prefers_fast = false;
+  int op;  // -1 for scratch
   int root = -1;
   int parent = -1;
-  Link link = Link::none;
-  std::vector<Hop> path = {};  // for a part: from the parent's operation to its own
-  std::vector<int> children = {};
-  std::vector<Shortfall> shortfalls = {};
+  Ids children;
+  const Port* port;
+  const Label* owner;  // the kernel whose port it is, or the input or output
+  Placement placement;
+  std::vector<Hop> path;  // for a part: from the parent's operation to its own
+  std::vector<Shortfall> shortfalls;
 
   int64_t bytes() const { return placement.desc.size() * placement.desc.dtype().size(); }
   /// The memory that it takes as a root.
@@ -77,7 +79,7 @@ struct Relocation {
 
 class Forest {
  public:
-  explicit Forest(const Dag& dag) : dag_(&dag), on_op_(dag.ops.size()) {}
+  explicit Forest(const Dag& dag);
 
   int size() const { return static_cast<int>(tensors_.size()); }
   Tensor& operator[](int id) { return tensors_[id]; }
@@ -86,7 +88,6 @@ class Forest {
   /// The tensors that hold a value, oldest first.
   Span<int> on_op(int op) const { return on_op_[op]; }
 
-  void reserve(size_t count) { tensors_.reserve(count); }
   int add(Tensor tensor);
   /// Takes back the last `add`, of a tensor that has no links.
   void remove_last();
@@ -97,15 +98,15 @@ class Forest {
   /// Applies a relocation. With a parent, the tree becomes part of the parent's.
   void apply(Relocation relocation, int parent = -1, Link link = Link::none, std::vector<Hop> path = {});
 
-  /// The tensors of a tree, parents first, or the first `limit` of them.
-  std::vector<int> members(int root, size_t limit = SIZE_MAX) const;
+  /// The tensors of a tree, parents first.
+  SmallVector<int, 16> members(int root) const;
 
  private:
   Derived derive(const Tensor& child, const Placement& parent) const;
 
   const Dag* dag_;
   std::vector<Tensor> tensors_;
-  std::vector<SmallVector<int, 2>> on_op_;
+  std::vector<Ids> on_op_;
 };
 
 /// The same memory, for elements of another type of the same size.

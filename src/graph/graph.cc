@@ -1,6 +1,7 @@
 // Building a graph: every check that needs no more than one call's arguments.
 #include "graph/boxes.h"
 #include "graph/graph_impl.h"
+#include "graph/limits.h"
 #include "graph/ports.h"
 #include "tensor/overlap.h"
 #include "tensor/shape.h"
@@ -11,9 +12,14 @@ using graph::Leaf;
 
 namespace {
 
+void check_room(const Graph::Impl& impl, std::string_view where, size_t added = 1) {
+  graph::check_node_count(where, impl.kernels.size() + impl.leaves.size() + impl.outputs.size() + added);
+}
+
 Value add_leaf(Graph::Impl& impl, const TensorDesc& desc, Leaf::Role role, size_t index, size_t port = 0) {
   Value value(desc);
-  impl.leaves.emplace(value.node().get(), Leaf{value, role, static_cast<int>(index), static_cast<int>(port)});
+  impl.leaves.push_back({value, role, static_cast<int>(index), static_cast<int>(port)});
+  impl.notes.add(value.node().get(), {value, static_cast<int>(impl.leaves.size() - 1)});
   return value;
 }
 
@@ -30,8 +36,12 @@ void check_in_place(const std::string& where, const Kernel& kernel, const Kernel
   }
 }
 
-void check_kernel(const Kernel& kernel) {
-  const std::string name = "kernel '" + kernel.name + "', ";
+void check_kernel(const Graph::Impl& impl, const Kernel& kernel) {
+  std::string name = "kernel '" + kernel.name + "'";
+  if (const size_t ports = kernel.inputs.size() + kernel.outputs.size(); ports > graph::kMaxPorts)
+    fail(ErrorKind::overflow, name, "it has ", ports, " inputs and outputs; the most is ", graph::kMaxPorts);
+  check_room(impl, name, 1 + kernel.outputs.size());
+  name += ", ";
   for (size_t i = 0; i < kernel.inputs.size(); ++i) {
     const auto& [value, port] = kernel.inputs[i];
     graph::check_port(name + "input " + std::to_string(i), port, value.dtype(), value.shape());
@@ -58,6 +68,18 @@ void check_embed_part(const EmbedPart& part, size_t index, DType dtype, Ints sha
   }
 }
 
+void check_embed_boxes(Ints shape, Span<graph::Box> boxes) {
+  size_t cells = 0;
+  graph::for_each_cell(graph::Box::whole(shape), boxes, [&](const graph::Box& cell, Span<int> covering) {
+    if (covering.size() > 1)
+      fail("embed", "parts ", covering[0], " and ", covering[1], " overlap at index ", cell.offsets);
+    if (++cells > graph::kMaxEmbedCells) {
+      fail(ErrorKind::overflow, "embed", "the faces of its ", boxes.size(), " parts cut shape ", shape,
+           " into more than ", graph::kMaxEmbedCells, " boxes");
+    }
+  });
+}
+
 }  // namespace
 
 Graph::Graph() : impl_(std::make_unique<Impl>()) {}
@@ -66,7 +88,9 @@ Graph& Graph::operator=(Graph&&) noexcept = default;
 Graph::~Graph() = default;
 
 Value Graph::input(std::string name, const TensorDesc& desc, int64_t alignment) {
-  graph::check_alignment("input '" + name + "'", alignment);
+  const std::string where = "input '" + name + "'";
+  check_room(*impl_, where);
+  graph::check_alignment(where, alignment);
   const Value value = add_leaf(*impl_, desc, Leaf::Role::input, impl_->inputs.size());
   impl_->inputs.push_back({{name, {}}, value, desc, alignment});
   return label(value, std::move(name));
@@ -80,6 +104,7 @@ Value Graph::constant(std::string name, const ConstView& view) {
 void Graph::output(std::string name, const Value& value, const std::optional<TensorDesc>& desc,
                    int64_t alignment) {
   const std::string where = "output '" + name + "'";
+  check_room(*impl_, where);
   graph::check_alignment(where, alignment);
   const TensorDesc stored = desc ? *desc : TensorDesc(value.dtype(), value.shape());
   if (stored.shape() != value.shape() || stored.dtype() != value.dtype()) {
@@ -91,7 +116,8 @@ void Graph::output(std::string name, const Value& value, const std::optional<Ten
 }
 
 std::vector<Value> Graph::kernel(Kernel kernel) {
-  check_kernel(kernel);
+  check_kernel(*impl_, kernel);
+  const int first_leaf = static_cast<int>(impl_->leaves.size());
   std::vector<Value> results;
   for (size_t i = 0; i < kernel.outputs.size(); ++i) {
     const KernelOutput& output = kernel.outputs[i];
@@ -102,12 +128,13 @@ std::vector<Value> Graph::kernel(Kernel kernel) {
                             std::move(name), kernel.tags));
   }
   graph::Label own{kernel.name, kernel.tags};
-  impl_->kernels.push_back({std::move(own), std::move(kernel), results});
+  impl_->kernels.push_back({std::move(own), std::move(kernel), first_leaf});
   return results;
 }
 
 Value Graph::embed(Span<EmbedPart> parts, Ints shape, const std::optional<Scalar>& border) {
   if (parts.empty()) fail("embed", "needs at least one part");
+  check_room(*impl_, "embed");
   const Value& first = parts.front().value;
   checked_size("embed", shape, first.dtype());
   if (border) border->encode(first.dtype(), std::string(first.dtype().size(), '\0').data(), "embed");
@@ -119,10 +146,7 @@ Value Graph::embed(Span<EmbedPart> parts, Ints shape, const std::optional<Scalar
     boxes.push_back({part.offsets, part.value.shape()});
     if (part.value.size() != 0) embed.parts.push_back(part);
   }
-  graph::for_each_cell(graph::Box::whole(shape), boxes, [](const graph::Box& cell, Span<int> covering) {
-    if (covering.size() > 1)
-      fail("embed", "parts ", covering[0], " and ", covering[1], " overlap at index ", cell.offsets);
-  });
+  check_embed_boxes(shape, boxes);
   Value result =
       add_leaf(*impl_, {first.dtype(), shape, first.layout()}, Leaf::Role::embed, impl_->embeds.size());
   impl_->embeds.push_back(std::move(embed));
@@ -130,13 +154,17 @@ Value Graph::embed(Span<EmbedPart> parts, Ints shape, const std::optional<Scalar
 }
 
 Value Graph::label(const Value& value, std::string name, Tags tags) {
-  if (!name.empty())
-    impl_->labels.try_emplace(value.node().get(), value, graph::Label{std::move(name), std::move(tags)});
+  if (name.empty()) return value;
+  graph::Note* note = impl_->notes.find(value.node().get());
+  if (note == nullptr) note = &impl_->notes.add(value.node().get(), {value});
+  if (note->label.name.empty()) note->label = {std::move(name), std::move(tags)};
   return value;
 }
 
 Value Graph::declare(std::string name, DType dtype, Ints shape) {
-  checked_size("declare '" + name + "'", shape, dtype);
+  const std::string where = "declare '" + name + "'";
+  check_room(*impl_, where);
+  checked_size(where, shape, dtype);
   const Value value = add_leaf(*impl_, {dtype, shape}, Leaf::Role::declared, impl_->definitions.size());
   impl_->definitions.emplace_back();
   return label(value, name.empty() ? "declared" : std::move(name));

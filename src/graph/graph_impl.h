@@ -1,9 +1,7 @@
 // A graph as the caller built it: what the planner and the validator both start from.
 #pragma once
 
-#include <unordered_map>
-
-#include "ops/node.h"
+#include "graph/tables.h"
 #include "restride/graph.h"
 
 namespace restride {
@@ -25,7 +23,7 @@ struct External {
 struct AddedKernel {
   Label label;
   Kernel spec;
-  std::vector<Value> results;
+  int first_leaf;  // its outputs are the leaves from this one on
 };
 
 struct Embed {
@@ -37,22 +35,29 @@ struct Embed {
 struct Leaf {
   enum class Role : uint8_t { input, computed, declared, embed };
 
-  Value value;  // keeps the key alive
+  Value value;
   Role role;
   int index;     // in the list for its role
   int port = 0;  // of its kernel
+};
+
+/// What the graph knows of a node.
+struct Note {
+  Value value;  // keeps the key alive
+  int leaf = -1;
+  Label label = {};  // none, if its name is empty
 };
 
 }  // namespace graph
 
 struct Graph::Impl {
   const graph::Leaf* leaf_of(const Node* node) const {
-    const auto found = leaves.find(node);
-    return found == leaves.end() ? nullptr : &found->second;
+    const graph::Note* note = notes.find(node);
+    return note == nullptr || note->leaf < 0 ? nullptr : &leaves[note->leaf];
   }
   const graph::Label* label_of(const Node* node) const {
-    const auto found = labels.find(node);
-    return found == labels.end() ? nullptr : &found->second.second;
+    const graph::Note* note = notes.find(node);
+    return note == nullptr || note->label.name.empty() ? nullptr : &note->label;
   }
 
   std::vector<graph::External> inputs;
@@ -60,8 +65,8 @@ struct Graph::Impl {
   std::vector<graph::AddedKernel> kernels;
   std::vector<graph::Embed> embeds;
   std::vector<std::optional<Value>> definitions;
-  std::unordered_map<const Node*, graph::Leaf> leaves;
-  std::unordered_map<const Node*, std::pair<Value, graph::Label>> labels;
+  std::vector<graph::Leaf> leaves;
+  graph::NodeMap<graph::Note> notes;
 };
 
 }  // namespace restride

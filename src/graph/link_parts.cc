@@ -48,7 +48,7 @@ class PartLinker {
   };
 
   void enqueue(int op, int tensor) {
-    queue_.push({dag_.ops[op].bytes(), dag_.ops[op].position, -tensor, op, tensor});
+    queue_.push({dag_.ops[op].bytes, dag_.ops[op].position, -tensor, op, tensor});
   }
 
   // The values up the chain that have no tensor. If one gets a tensor, this may still become a view.
@@ -68,8 +68,8 @@ class PartLinker {
   // Whether a tensor that can be a view of `op` can as well be one of its operand.
   bool sees_through(int id, const Op& op) const {
     if (op.kind != OpKind::remap || dag_.selection(op)) return op.rearranges();
-    const Value& operand = dag_.ops[op.operands[0]].value;
-    return view_of(dag_, forest_[id].op, op.operands[0], {{operand.dtype(), operand.shape()}})
+    const Op& operand = dag_.ops[op.operands[0]];
+    return view_of(dag_, forest_[id].op, op.operands[0], {{operand.dtype, operand.shape}})
         .placement.has_value();
   }
 

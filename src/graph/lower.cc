@@ -1,5 +1,6 @@
 // From the caller's values to numbered operations.
 #include "graph/dag.h"
+#include "graph/limits.h"
 #include "graph/simplify.h"
 #include "tensor/shape.h"
 
@@ -24,15 +25,19 @@ OpKind kind_of(const Node& node, const Leaf* leaf) {
 
 class Lowering {
  public:
-  Lowering(const Graph::Impl& graph, bool simplify) : graph_(graph), simplify_(simplify) {
-    ids_.reserve(2 * (graph.leaves.size() + graph.kernels.size()));
+  Lowering(const Graph::Impl& graph, bool simplify)
+      : graph_(graph), simplify_(simplify), kernel_ids_(graph.kernels.size(), kUnseen) {
+    // Moves are not counted until they are met. Room that stays unused costs nothing.
+    constexpr size_t kOpsPerLeaf = 4;
+    reserve_table(dag_.ops, kOpsPerLeaf * graph.leaves.size());
+    reserve_table(dag_.kernels, graph.kernels.size());
   }
 
   Dag run() {
     for (const External& input : graph_.inputs) dag_.inputs.push_back(lower(input.value, input.label));
     for (const AddedKernel& kernel : graph_.kernels) {
       user_ = &kernel.label;
-      if (!ids_.contains(&kernel)) visit({nullptr, nullptr, &kernel});
+      lower({nullptr, nullptr, &kernel});
     }
     for (const External& output : graph_.outputs) dag_.outputs.push_back(lower(output.value, output.label));
     if (simplify_) share_concats(dag_);
@@ -42,36 +47,76 @@ class Lowering {
 
  private:
   static constexpr int kOnPath = -1;
+  static constexpr int kUnseen = -2;
 
   // A value, or a kernel with all its outputs.
   struct Visit {
     const NodePointer* node;
     const Leaf* leaf;
     const AddedKernel* kernel;
-    size_t next = 0;
+    Ids operands = {};  // those that are done
 
     const void* key() const { return kernel != nullptr ? static_cast<const void*>(kernel) : node->get(); }
+    /// From the number of a kernel's first output to that of the one that was asked for.
+    int port() const { return leaf != nullptr ? leaf->port : 0; }
   };
 
   int lower(const Value& value, const Label& user) {
     user_ = &user;
-    if (!ids_.contains(value.node().get())) visit(visit_for(value.node()));
-    return ids_.at(value.node().get());
+    return lower(visit_for(value.node()));
+  }
+
+  int lower(Visit first) {
+    std::optional<int> done = enter(std::move(first));
+    while (!path_.empty()) {
+      Visit& visit = path_.back();
+      if (done) visit.operands.push_back(*done);
+      if (const NodePointer* node = dependency(visit, visit.operands.size())) {
+        done = enter(visit_for(*node));
+      } else {
+        const int id = add(visit);
+        id_of(visit) = id;
+        done = id + visit.port();
+        path_.pop_back();
+      }
+    }
+    return *done;
+  }
+
+  // Returns the operation if it has one already.
+  std::optional<int> enter(Visit visit) {
+    int& id = id_of(visit);
+    if (id >= 0) return id + visit.port();
+    if (id == kOnPath) fail_on_cycle(visit);
+    id = kOnPath;
+    check_node_count("plan", ++node_count_);
+    path_.push_back(std::move(visit));
+    return std::nullopt;
+  }
+
+  int& id_of(const Visit& visit) {
+    if (visit.kernel != nullptr) return kernel_ids_[visit.kernel - graph_.kernels.data()];
+    int* id = ids_.find(visit.node->get());
+    return id != nullptr ? *id : ids_.add(visit.node->get(), kUnseen);
   }
 
   Visit visit_for(const NodePointer& node) const {
-    if (node->kind != NodeKind::input) return {&node, nullptr, nullptr};
     const Leaf* leaf = graph_.leaf_of(node.get());
-    if (leaf == nullptr && !as_input(*node).is_bound) {
-      fail("graph", "'", user_->name, "' depends on a value, ", as_input(*node).desc.to_string(),
+    if (leaf != nullptr)
+      return {&node, leaf, leaf->role == Leaf::Role::computed ? &graph_.kernels[leaf->index] : nullptr};
+    if (node->kind == NodeKind::input) check_constant(as_input(*node));
+    return {&node, nullptr, nullptr};
+  }
+
+  void check_constant(const InputNode& input) const {
+    if (!input.is_bound) {
+      fail("graph", "'", user_->name, "' depends on a value, ", input.desc.to_string(),
            ", that does not belong to this graph");
     }
-    if (const InputNode& input = as_input(*node); input.device.is_cuda()) {
+    if (input.device.is_cuda()) {
       fail("graph", "'", user_->name, "' reads ", input.desc.to_string(), " on ", input.device.name(),
            ", but graphs run on the CPU");
     }
-    const bool is_computed = leaf != nullptr && leaf->role == Leaf::Role::computed;
-    return {&node, leaf, is_computed ? &graph_.kernels[leaf->index] : nullptr};
   }
 
   // Null past the last.
@@ -87,24 +132,6 @@ class Lowering {
     const std::optional<Value>& definition = graph_.definitions[visit.leaf->index];
     if (!definition) fail("graph", "'", label_of(visit)->name, "' is declared but never defined");
     return i == 0 ? &definition->node() : nullptr;
-  }
-
-  void visit(const Visit& first) {
-    enter(first);
-    while (!path_.empty()) {
-      if (const NodePointer* node = dependency(path_.back(), path_.back().next++)) {
-        const auto known = ids_.find(node->get());
-        if (known == ids_.end() || known->second == kOnPath) enter(visit_for(*node));
-      } else {
-        ids_[path_.back().key()] = add(path_.back());
-        path_.pop_back();
-      }
-    }
-  }
-
-  void enter(const Visit& visit) {
-    if (!ids_.emplace(visit.key(), kOnPath).second) fail_on_cycle(visit);
-    path_.push_back(visit);
   }
 
   const Label* label_of(const Visit& visit) const {
@@ -125,39 +152,38 @@ class Lowering {
   }
 
   int add(const Visit& visit) {
-    SmallVector<int, 2> operands;
-    while (const NodePointer* node = dependency(visit, operands.size()))
-      operands.push_back(ids_.at(node->get()));
-    if (visit.kernel != nullptr) return add_kernel(*visit.kernel, operands);
-    if (visit.leaf != nullptr && visit.leaf->role == Leaf::Role::declared) return operands.front();
+    if (visit.kernel != nullptr) return add_kernel(*visit.kernel, visit.operands);
+    if (visit.leaf != nullptr && visit.leaf->role == Leaf::Role::declared) return visit.operands.front();
 
-    Op op{kind_of(**visit.node, visit.leaf), Value(*visit.node), operands, visit.leaf};
-    op.label = label_of(visit);
+    Op op(kind_of(**visit.node, visit.leaf), Value(*visit.node), visit.operands, label_of(visit));
     if (op.kind == OpKind::embed) op.embed = &graph_.embeds[visit.leaf->index];
     if (!op.is_source() && op.kind != OpKind::reshape)
-      dag_.unplanned_bytes = checked_add("graph", dag_.unplanned_bytes, op.bytes());
+      dag_.unplanned_bytes = checked_add("graph", dag_.unplanned_bytes, op.bytes);
     if (simplify_) return simplifier_.add(std::move(op));
     dag_.ops.push_back(std::move(op));
     return static_cast<int>(dag_.ops.size() - 1);
   }
 
-  int add_kernel(const AddedKernel& kernel, Span<int> inputs) {
-    KernelOps added{static_cast<int>(&kernel - graph_.kernels.data()), {inputs.begin(), inputs.end()}, {}};
-    for (const Value& result : kernel.results) {
-      const Node* node = result.node().get();
-      added.outputs.push_back(ids_[node] = static_cast<int>(dag_.ops.size()));
-      dag_.ops.push_back(
-          {OpKind::computed, result, {}, graph_.leaf_of(node), nullptr, graph_.label_of(node)});
+  // Returns its first output.
+  int add_kernel(const AddedKernel& kernel, const Ids& inputs) {
+    const int first = static_cast<int>(dag_.ops.size());
+    KernelOps added{static_cast<int>(&kernel - graph_.kernels.data()), inputs, {}};
+    for (int port = 0; port < std::ssize(kernel.spec.outputs); ++port) {
+      const Value& result = graph_.leaves[kernel.first_leaf + port].value;
+      dag_.ops.emplace_back(OpKind::computed, result, Span<int>(), graph_.label_of(result.node().get()));
+      added.outputs.push_back(first + port);
     }
     dag_.kernels.push_back(std::move(added));
-    return 0;
+    return first;
   }
 
   const Graph::Impl& graph_;
   const bool simplify_;
   Dag dag_;
   Simplifier simplifier_{dag_};
-  std::unordered_map<const void*, int> ids_;
+  NodeMap<int> ids_;
+  std::vector<int> kernel_ids_;
+  size_t node_count_ = 0;
   std::vector<Visit> path_;  // explicit, since a graph can be deeper than the stack
   const Label* user_ = nullptr;
 };

@@ -67,6 +67,16 @@ Stride stricter(Stride a, Stride b) {
 
 }  // namespace
 
+const Port& PortSet::intern(const Port& port) {
+  size_t hash = port.alignment;
+  for (const Stride& stride : port.strides) hash = mixed(mixed(hash, stride.bytes), static_cast<int>(stride.rule));
+  const auto* known = ports_.find(hash, [&](const std::unique_ptr<const Port>& other) {
+    // Equal layouts can have different letters, and a tensor keeps those of its port.
+    return *other == port && other->layout.name() == port.layout.name();
+  });
+  return known != nullptr ? **known : *ports_.add(hash, std::make_unique<Port>(port));
+}
+
 void check_alignment(std::string_view where, int64_t alignment) {
   if (alignment < 1 || alignment > kMaxAlignment || !std::has_single_bit(static_cast<uint64_t>(alignment)))
     fail(where, "the alignment ", alignment, " is not a power of two up to 2^30");

@@ -1,6 +1,9 @@
 // What a port's rules allow, and the strides that they ask for.
 #pragma once
 
+#include <memory>
+
+#include "graph/tables.h"
 #include "restride/schedule.h"
 
 namespace restride::graph {
@@ -11,6 +14,15 @@ struct Placement {
   int64_t offset = 0;
 
   friend bool operator==(const Placement&, const Placement&) = default;
+};
+
+/// Each distinct port once, at a fixed address. Even a large graph has few.
+class PortSet {
+ public:
+  const Port& intern(const Port& port);
+
+ private:
+  HashedList<std::unique_ptr<const Port>> ports_;
 };
 
 /// Throw, as coming from `where`, if no tensor can meet the requirement.

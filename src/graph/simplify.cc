@@ -8,26 +8,24 @@
 namespace restride::graph {
 namespace {
 
-template <class List>
-void append_bytes(std::string& key, const List& items) {
-  const size_t count = items.size();
-  key.append(reinterpret_cast<const char*>(&count), sizeof count);
-  key.append(reinterpret_cast<const char*>(items.data()), count * sizeof items[0]);
+bool is_same(const Op& a, const Op& b) {
+  return a.kind == b.kind && a.operands == b.operands && a.dtype == b.dtype && a.shape == b.shape &&
+         a.node().params == b.node().params && a.node().constants == b.node().constants;
 }
 
-std::string key_of(const Op& op) {
-  const Node& node = op.node();
-  std::string key;
-  append_bytes(key, Dims{static_cast<int64_t>(op.kind), static_cast<int64_t>(node.dtype.code()),
-                         node.dtype.size(), node.dtype.tag()});
-  append_bytes(key, node.shape);
-  append_bytes(key, op.operands);
-  append_bytes(key, node.params);
-  return key + node.constants;
+// Like operations on neighbouring operands get neighbouring hashes, and so stay in the cache.
+size_t hash_of(const Op& op) {
+  size_t hash = std::hash<std::string>()(op.node().constants);
+  const auto mix = [&](int64_t item) { hash = mixed(hash, item); };
+  const int anchor = op.operands.empty() ? 0 : op.operands.back();
+  for (const int operand : op.operands) mix(operand - anchor);
+  std::ranges::for_each(op.shape, mix);
+  std::ranges::for_each(op.node().params, mix);
+  return hash + anchor;
 }
 
 std::optional<Window> slice_window(const Dag& dag, const Op& op) {
-  if (op.bytes() == 0) return std::nullopt;
+  if (op.bytes == 0) return std::nullopt;
   std::optional<Window> window = dag.selection(op);
   return window && contains(window->steps, 0) ? std::nullopt : window;
 }
@@ -48,23 +46,23 @@ bool extend(Window& window, const Window& next, int axis) {
 int Simplifier::add(Op op) {
   if (const std::optional<Window> window = slice_window(dag_, op))
     return add_window(op.operands[0], *window, op);
-  return op.kind == OpKind::concat && op.bytes() != 0 ? add_concat(std::move(op)) : intern(std::move(op));
+  return op.kind == OpKind::concat && op.bytes != 0 ? add_concat(std::move(op)) : intern(std::move(op));
 }
 
 bool Simplifier::narrow_to_operand(int& id, Window& window) {
   const Op& concat = dag_.ops[id];
   if (concat.kind != OpKind::concat) return false;
-  const int axis = concat.axis();
+  const int axis = concat.axis;
   std::vector<int64_t>& ends = concat_ends_[id];
   for (size_t i = ends.size(); i < concat.operands.size(); ++i)
-    ends.push_back((i == 0 ? 0 : ends.back()) + dag_.ops[concat.operands[i]].shape()[axis]);
+    ends.push_back((i == 0 ? 0 : ends.back()) + dag_.ops[concat.operands[i]].shape[axis]);
 
   const int64_t first = window.offsets[axis];
   const auto end = std::ranges::upper_bound(ends, first);
   if (end != std::ranges::upper_bound(ends, first + (window.sizes[axis] - 1) * window.steps[axis]))
     return false;
   id = concat.operands[end - ends.begin()];
-  window.offsets[axis] -= *end - dag_.ops[id].shape()[axis];
+  window.offsets[axis] -= *end - dag_.ops[id].shape[axis];
   return true;
 }
 
@@ -75,23 +73,22 @@ int Simplifier::add_window(int operand, Window window, const Op& like) {
   Remap remap(like.operation(), whole);
   for (int axis = 0; axis < whole.rank(); ++axis)
     remap.select(axis, window.offsets[axis], window.steps[axis], window.sizes[axis]);
-  Op op{OpKind::remap, remap.finish(), {operand}};
-  op.label = like.label;
+  Op op(OpKind::remap, remap.finish(), {operand}, like.label);
   return op.value.node() == whole.node() ? operand : intern(std::move(op));
 }
 
 int Simplifier::add_concat(Op op) {
-  SmallVector<int, 2> operands;
+  Ids operands;
   for (size_t i = 0; i < op.operands.size();) {
     const int id = op.operands[i++];
-    if (dag_.ops[id].bytes() == 0) continue;
+    if (dag_.ops[id].bytes == 0) continue;
     const size_t second = i;
     std::optional<Window> window = slice_window(dag_, dag_.ops[id]);
     for (; window && i < op.operands.size(); ++i) {
       const Op& next = dag_.ops[op.operands[i]];
-      if (next.bytes() == 0) continue;
+      if (next.bytes == 0) continue;
       const std::optional<Window> more = slice_window(dag_, next);
-      if (!more || next.operands != dag_.ops[id].operands || !extend(*window, *more, op.axis())) break;
+      if (!more || next.operands != dag_.ops[id].operands || !extend(*window, *more, op.axis)) break;
     }
     operands.push_back(i == second ? id : add_window(dag_.ops[id].operands[0], *window, op));
   }
@@ -103,8 +100,10 @@ int Simplifier::add_concat(Op op) {
 int Simplifier::intern(Op op) {
   const int id = static_cast<int>(dag_.ops.size());
   if (op.node().kind != NodeKind::input) {
-    const auto [entry, is_new] = known_.try_emplace(key_of(op), id);
-    if (!is_new) return entry->second;
+    const size_t hash = hash_of(op);
+    const int* same = known_.find(hash, [&](int other) { return is_same(op, dag_.ops[other]); });
+    if (same != nullptr) return *same;
+    known_.add(hash, id);
   }
   dag_.ops.push_back(std::move(op));
   return id;
@@ -113,23 +112,23 @@ int Simplifier::intern(Op op) {
 void share_concats(Dag& dag) {
   struct Concat {
     int id;
-    SmallVector<int, 2> operands;  // before the rewrite
+    Ids operands;  // before the rewrite
   };
   std::vector<Concat> concats;
   for (int id = 0; id < std::ssize(dag.ops); ++id) {
     const Op& op = dag.ops[id];
-    if (op.kind == OpKind::concat && op.bytes() != 0) concats.push_back({id, op.operands});
+    if (op.kind == OpKind::concat && op.bytes != 0) concats.push_back({id, op.operands});
   }
   std::ranges::stable_sort(concats, {}, [](const Concat& concat) { return concat.operands.size(); });
 
   constexpr ptrdiff_t kMaxCandidates = 16;
-  std::map<std::array<int, 3>, std::vector<const Concat*>>
-      by_start;  // the axis and two operands; shortest first
+  // By the axis and the first two operands; shortest first.
+  std::map<std::array<int, 3>, std::vector<const Concat*>> by_start;
   for (const Concat& concat : concats) {
     const auto& all = concat.operands;
     Op& op = dag.ops[concat.id];
     const auto longest_at = [&](size_t i) -> const Concat* {
-      const auto found = i + 1 < all.size() ? by_start.find({op.axis(), all[i], all[i + 1]}) : by_start.end();
+      const auto found = i + 1 < all.size() ? by_start.find({op.axis, all[i], all[i + 1]}) : by_start.end();
       if (found == by_start.end()) return nullptr;
       const auto last = found->second.rbegin() + std::min(kMaxCandidates, std::ssize(found->second));
       const auto match = std::find_if(found->second.rbegin(), last, [&](const Concat* other) {
@@ -144,7 +143,7 @@ void share_concats(Dag& dag) {
       op.operands.push_back(inner != nullptr ? inner->id : all[i]);
       i += inner != nullptr ? inner->operands.size() : 1;
     }
-    by_start[{op.axis(), all[0], all[1]}].push_back(&concat);
+    by_start[{op.axis, all[0], all[1]}].push_back(&concat);
   }
 }
 

@@ -1,6 +1,8 @@
 // Rewrites that turn "the same data" into "the same operation", so that aliasing can see it.
 #pragma once
 
+#include <unordered_map>
+
 #include "graph/dag.h"
 
 namespace restride::graph {
@@ -21,7 +23,7 @@ class Simplifier {
   bool narrow_to_operand(int& id, Window& window);
 
   Dag& dag_;
-  std::unordered_map<std::string, int> known_;
+  HashedList<int> known_;
   std::unordered_map<int, std::vector<int64_t>> concat_ends_;
 };
 

@@ -33,6 +33,7 @@ class Sequencer {
     }
     for (const int id : draft_.outputs) complete(id, last_gap_);
 
+    reserve_table(draft_.steps, draft_.kernels.size() + draft_.fills.size());
     for (int gap = 0; gap <= last_gap_; ++gap) {
       add_moves(gaps_[gap]);
       if (gap < last_gap_) draft_.steps.push_back({gap});
@@ -141,11 +142,11 @@ class Sequencer {
   Draft& draft_;
   const Forest& forest_;
   const int last_gap_;
-  std::vector<SmallVector<int, 2>> fills_of_;
+  std::vector<Ids> fills_of_;
   std::vector<int> ready_;  // the gap from which each tensor is complete
-  std::vector<Interval>
-      kernel_gaps_;  // by root: after the first kernel that writes it, and the last to use it
-  std::vector<std::vector<int>> gaps_;
+  // By root: after the first kernel that writes it, and after the last that uses it.
+  std::vector<Interval> kernel_gaps_;
+  std::vector<Ids> gaps_;
   std::vector<std::pair<int, bool>> pending_;
 };
 
@@ -157,7 +158,7 @@ void find_lifetimes(Draft& draft) {
   draft.lifetimes = draft.uses;
   for (int root = 0; root < draft.forest.size(); ++root) {
     if (draft.forest[root].parent >= 0 || draft.forest[root].children.empty()) continue;
-    const std::vector<int> members = draft.forest.members(root);
+    const auto members = draft.forest.members(root);
     for (size_t i = members.size(); i-- > 1;)
       draft.lifetimes[draft.forest[members[i]].parent].include(draft.lifetimes[members[i]]);
   }

@@ -66,14 +66,14 @@ class Surveyor {
     const bool keeps_operands =
         op.kind == OpKind::remap ? dag_.slot(op, 0).has_value() : op.kind != OpKind::cast;
     if (!keeps_operands || path_.size() == kMaxPath) {
-      result_.shortfalls.push_back({id, op.bytes(), {reason_to_stop_at(op)}});
+      result_.shortfalls.push_back({id, op.bytes, {reason_to_stop_at(op)}});
       return;
     }
-    int64_t border = op.bytes();
+    int64_t border = op.bytes;
     for (int i = 0; i < std::ssize(op.operands); ++i) {
       const int operand = op.operands[i];
-      if (dag_.ops[operand].bytes() == 0) continue;
-      border -= dag_.ops[operand].bytes();
+      if (dag_.ops[operand].bytes == 0) continue;
+      border -= dag_.ops[operand].bytes;
       path_.push_back({id, i});
       if (const Derived part = part_of(dag_, op, i, placement); part.placement) {
         visit(operand, *part.placement);
@@ -88,7 +88,7 @@ class Surveyor {
 
   // A slice has strides of its own, but cannot be moved away from the rest of its operand.
   CopyReason reason_to_stop_at(const Op& op) const {
-    if (!dag_.selection(op) || op.bytes() >= dag_.ops[op.operands[0]].bytes()) return CopyReason::not_a_view;
+    if (!dag_.selection(op) || op.bytes >= dag_.ops[op.operands[0]].bytes) return CopyReason::not_a_view;
     if (forest_[host_].role == Role::output) return CopyReason::external;
     const auto joins = [&](const Hop& hop) { return dag_.ops[hop.op].kind >= OpKind::remap; };
     return std::ranges::any_of(path_, joins) ? CopyReason::placed_already : CopyReason::not_a_view;
@@ -100,7 +100,7 @@ class Surveyor {
                                   [&](const Hop& each) { return dag_.ops[each.op].kind != OpKind::reshape; });
     const int origin = hop == path_.rend() ? forest_[host_].op : hop->op;
     result_.shortfalls.push_back(
-        {origin, dag_.ops[id].bytes(), std::move(refusal), dag_.ops[id].is_constant});
+        {origin, dag_.ops[id].bytes, std::move(refusal), dag_.ops[id].is_constant});
   }
 
   const Draft& draft_;

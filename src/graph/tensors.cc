@@ -11,13 +11,13 @@ constexpr size_t kMaxSharedOperands = 1 << 14;
 
 int add_fixed(Draft& draft, Role role, int op, const TensorDesc& desc, int64_t alignment,
               const Label* owner) {
-  const Port& port = draft.ports.emplace_back(Port{desc.layout(), {Stride::any()}, alignment});
-  return draft.forest.add({role, op, &port, {desc}, owner});
+  const Port& port = draft.ports.intern({desc.layout(), {Stride::any()}, alignment});
+  return draft.forest.add({role, op, port, desc, owner});
 }
 
 int add_movable(Draft& draft, Role role, int op, const Port& port, const Label* owner) {
-  const Value& value = draft.dag->ops[op].value;
-  return draft.forest.add({role, op, &port, {*tightest(port, value.dtype(), value.shape())}, owner});
+  const Op& value = draft.dag->ops[op];
+  return draft.forest.add({role, op, draft.ports.intern(port), *tightest(port, value.dtype, value.shape), owner});
 }
 
 void add_sources(Draft& draft) {
@@ -46,13 +46,8 @@ void add_sources(Draft& draft) {
       draft.forest[tensors.outputs.back()].prefers_fast = has_fast && output.prefers_fast;
     }
     if (const Scratch& scratch = kernel.spec.scratch; scratch.bytes != 0) {
-      const Port& port = draft.ports.emplace_back(Port{.alignment = scratch.alignment});
-      tensors.scratch = draft.forest.add({Role::scratch,
-                                          -1,
-                                          &port,
-                                          {{u8, {scratch.bytes}}},
-                                          &kernel.label,
-                                          has_fast && scratch.prefers_fast});
+      tensors.scratch = add_scratch(draft, scratch.bytes, scratch.alignment, &kernel.label);
+      draft.forest[tensors.scratch].prefers_fast = has_fast && scratch.prefers_fast;
     }
   }
 }
@@ -86,13 +81,16 @@ void cut_long_chains(Draft& draft) {
 
 int add_shared_tensor(Draft& draft, int op, const std::optional<Layout>& layout) {
   const Op& value = draft.dag->ops[op];
-  const Port& port = draft.ports.emplace_back(Port::any(layout.value_or(value.value.layout())));
-  return add_movable(draft, Role::shared, op, port, value.origin);
+  return add_movable(draft, Role::shared, op, Port::any(layout.value_or(value.value.layout())), value.origin);
+}
+
+int add_scratch(Draft& draft, int64_t bytes, int64_t alignment, const Label* owner) {
+  return draft.forest.add({Role::scratch, -1, draft.ports.intern({.alignment = alignment}), {u8, {bytes}}, owner});
 }
 
 void add_tensors(Draft& draft) {
   const Dag& dag = *draft.dag;
-  draft.forest.reserve(dag.order.size() + dag.kernels.size() + dag.outputs.size());
+  reserve_table(draft.kernels, dag.kernels.size());
   add_sources(draft);
   for (size_t i = 0; i < dag.outputs.size(); ++i) {
     const External& output = draft.graph->outputs[i];

@@ -29,7 +29,7 @@ Derived permuted(const Placement& from, Ints axes) {
 }
 
 Derived through(const Dag& dag, const Op& op, const Placement& operand) {
-  if (op.kind == OpKind::reshape) return reshaped_to(operand, op.shape());
+  if (op.kind == OpKind::reshape) return reshaped_to(operand, op.shape);
   if (op.kind == OpKind::transpose) return permuted(operand, op.node().params);
   const std::optional<Window> window = dag.selection(op);
   return window ? window_of(operand, *window) : CopyReason::not_a_view;
@@ -95,9 +95,9 @@ Derived view_of(const Dag& dag, int id, int ancestor, const Placement& placement
 }
 
 Derived part_of(const Dag& dag, const Op& op, int operand, const Placement& placement) {
-  if (op.kind == OpKind::reshape) return reshaped_to(placement, dag.ops[op.operands[0]].shape());
+  if (op.kind == OpKind::reshape) return reshaped_to(placement, dag.ops[op.operands[0]].shape);
   if (op.kind == OpKind::transpose) {
-    Dims inverse(op.shape().size());
+    Dims inverse(op.shape.size());
     for (int axis = 0; axis < std::ssize(inverse); ++axis) inverse[op.node().params[axis]] = axis;
     return permuted(placement, inverse);
   }

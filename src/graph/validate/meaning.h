@@ -1,6 +1,8 @@
 // What a graph's values should hold, worked out one operation at a time into memory of their own.
 #pragma once
 
+#include <unordered_map>
+
 #include "graph/graph_impl.h"
 
 namespace restride::graph {

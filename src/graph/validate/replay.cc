@@ -85,8 +85,7 @@ class Replay {
              run_ + 1);
     }
     for (size_t i = 0; i < call.outputs.size(); ++i)
-      graph::fill_with_noise(call.outputs[i],
-                             seed_for(*graph_.leaf_of(kernel.results[i].node().get()), run_));
+      graph::fill_with_noise(call.outputs[i], seed_for(graph_.leaves[kernel.first_leaf + i], run_));
     std::ranges::fill(call.scratch, std::byte{kPoison});
   }
 
