@@ -1,6 +1,7 @@
 // The graph planner: an engine's kernels and the moves between them, laid out so that most moves vanish.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,6 +29,8 @@ struct PlanOptions {
   bool keep_constant_parts = false;
   /// Seconds that packing may search if no greedy order reaches the lower bound.
   double time_limit = 1;
+  /// Called again and again while the work lasts. It can throw to end the call, as on Ctrl-C.
+  std::function<void()> poll = {};
 };
 
 /// One tensor of an `embed`, and the index of its first element in the result.
@@ -91,6 +94,8 @@ class RESTRIDE_API Graph {
 /// Throws unless `schedule` is right for `graph`. It shares no logic with the planner. Besides ports, bounds,
 /// lifetimes and overlaps, which `Graph::plan` has it check every time, it runs the schedule twice on a
 /// poisoned arena with stand-in kernels, and compares all that they read with the graph's meaning.
-RESTRIDE_API void validate(const Graph& graph, const Schedule& schedule);
+/// `poll` is called as in `PlanOptions`.
+RESTRIDE_API void validate(const Graph& graph, const Schedule& schedule,
+                           const std::function<void()>& poll = {});
 
 }  // namespace restride

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -20,9 +21,11 @@ struct PackBuffer {
 
 struct PackOptions {
   /// The bytes that every buffer must lie within. Any packing that fits is returned at once.
-  std::optional<int64_t> capacity;
+  std::optional<int64_t> capacity = {};
   /// Seconds for the search that follows the greedy orders: 0 for none, infinity for no limit.
   double time_limit = 10;
+  /// Called again and again while the work lasts. It can throw to end the call, as on Ctrl-C.
+  std::function<void()> poll = {};
 };
 
 /// An offset for each buffer, such that buffers that are live together share no byte.

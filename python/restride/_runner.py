@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -36,10 +35,9 @@ class Runner:
     """A schedule and an arena, made by `Schedule.runner`. It does one run at a time."""
 
     def __init__(self, program: Program, arena: Any, fast: Any) -> None:
-        for kernel in program.kernels:
-            if kernel.function is None:
-                raise ValueError(f"run: kernel {kernel.name!r} has no function")
+        self._functions = tuple(map(_function_of, program.kernels))
         self._program = program
+        self._inputs, self._outputs = set(program.inputs), set(program.outputs)
         self._runner = _core.GraphRunner(program.planned, arena, fast)
         self._in_use = threading.Lock()
 
@@ -50,33 +48,32 @@ class Runner:
         is passed on; the outputs are then incomplete, and the runner can be used again.
         """
         out = {} if out is None else out
-        _check_names("input", inputs, self._program.inputs)
-        _check_names("output", out, self._program.outputs)
-        for name in self._program.inputs:
-            if name not in inputs:
-                raise ValueError(f"run: input {name!r} is missing")
+        # Most calls are right, and should not pay for finding out what is wrong.
+        if not (
+            type(inputs) is type(out) is dict
+            and inputs.keys() == self._inputs
+            and out.keys() <= self._outputs
+        ):
+            _check_names("input", inputs, self._program.inputs)
+            _check_names("output", out, self._program.outputs)
+            if missing := [name for name in self._program.inputs if name not in inputs]:
+                raise ValueError(f"run: input {missing[0]!r} is missing")
         given = [inputs[name] for name in self._program.inputs]
         outs = [out.get(name) for name in self._program.outputs]
 
         if not self._in_use.acquire(blocking=False):
             raise RuntimeError("run: this runner is in a run already; give each thread its own")
         try:
-            results = self._runner.run(given, outs, self._call_kernel)
+            results = self._runner.run(given, outs, self._functions)
         finally:
             self._in_use.release()
         return dict(zip(self._program.outputs, results, strict=True))
 
-    def _call_kernel(
-        self, number: int, arrays: list[NDArray[Any]], scratch: NDArray[np.uint8] | None
-    ) -> None:
-        name, function = self._program.kernels[number]
-        assert function is not None
-        try:
-            function(*arrays, **({} if scratch is None else {"scratch": scratch}))
-        except Exception as error:
-            if sys.version_info >= (3, 11):
-                error.add_note(f"in the graph's kernel {name!r}")
-            raise
+
+def _function_of(kernel: Kernel) -> Callable[..., object]:
+    if kernel.function is None:
+        raise ValueError(f"run: kernel {kernel.name!r} has no function")
+    return kernel.function
 
 
 def _check_names(role: str, arrays: Mapping[str, Any], names: tuple[str, ...]) -> None:

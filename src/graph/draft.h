@@ -1,10 +1,10 @@
-// A schedule in the making, and the passes that make it, in their order. The planner may make several drafts
-// of one graph, with different tensors kept apart.
+// A schedule in the making, and the passes of alias/ and moves/ that make it, in their order. The planner may
+// make several drafts of one graph, with different tensors kept apart.
 #pragma once
 
 #include <unordered_map>
 
-#include "graph/forest.h"
+#include "graph/alias/forest.h"
 
 namespace restride::graph {
 
@@ -66,6 +66,9 @@ struct Draft {
     return found == bans.end() ? std::nullopt : std::optional(Refusal{found->second, tensor});
   }
   const Op& op_of(int tensor) const { return dag->ops[forest[tensor].op]; }
+  void poll() const {
+    if (options->poll) options->poll();
+  }
 
   const Graph::Impl* graph;
   const Dag* dag;
@@ -88,27 +91,28 @@ struct Draft {
   std::vector<Interval> lifetimes;  // of it and all that lies in it
 };
 
-/// Gives each port a tensor of its own.
-void add_tensors(Draft& draft);
-/// A tensor that holds a value for the sake of others.
-int add_shared_tensor(Draft& draft, int op, const std::optional<Layout>& layout = {});
-int add_scratch(Draft& draft, int64_t bytes, int64_t alignment, const Label* owner);
 /// Why each tensor that could have been a view is not.
 using ViewRefusals = std::unordered_map<int, Refusal>;
+
+/// Gives each port a tensor of its own.
+void add_tensors(Draft& draft);
 /// Makes tensors views of those that they are rearranged from.
 ViewRefusals link_views(Draft& draft);
 /// Has the parts of assembled tensors written in place, and notes the `shortfalls`.
 void link_parts(Draft& draft, ViewRefusals refusals);
 /// Works out what moves have to write.
 void find_fills(Draft& draft);
-using ValuesByOp = std::unordered_map<int, Value>;
-/// The value of a region, given those of the tensors that its fill reads.
-Value region_value(const Dag& dag, const Region& region, ValuesByOp& known);
 /// Places the moves between the kernels, and finds the `uses`.
 void order_steps(Draft& draft);
 /// Lets kernels overwrite the inputs that they may.
 void overlay_in_place(Draft& draft);
 /// Finds the `lifetimes`.
 void find_lifetimes(Draft& draft);
+
+// Tensors that no port sees.
+
+/// One that holds a value for the sake of others.
+int add_shared_tensor(Draft& draft, int op, const std::optional<Layout>& layout = {});
+int add_scratch(Draft& draft, int64_t bytes, int64_t alignment, const Label* owner);
 
 }  // namespace restride::graph

@@ -2,7 +2,7 @@
 
 #include <queue>
 
-#include "restride/error.h"
+#include "graph/packing/attempt.h"
 #include "tensor/shape.h"
 
 namespace restride::graph {
@@ -144,13 +144,11 @@ FastChoice choose_fast(const Draft& draft, bool may_split) {
   constexpr int kAttempts = 8;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     FastChoice choice = admit(draft, applicants, capacity - capacity / kAttempts * attempt);
-    try {
-      choice.admitted.offsets =
-          pack(choice.admitted.buffers, {capacity, draft.options->time_limit / kAttempts});
-      return choice;
-    } catch (const Error&) {
-      continue;
-    }
+    auto [outcome, offsets] = packing::try_to_pack(
+        choice.admitted.buffers, {capacity, draft.options->time_limit / kAttempts, draft.options->poll});
+    if (outcome != packing::Outcome::found) continue;
+    choice.admitted.offsets = std::move(offsets);
+    return choice;
   }
   return {};
 }

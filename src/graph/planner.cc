@@ -1,6 +1,6 @@
 // `Graph::plan`: drafts with all the aliases that are possible, then takes back those that cost too much
 // memory.
-#include "graph/emit.h"
+#include "graph/emit/emit.h"
 #include "graph/memory.h"
 #include "graph/validate/structure.h"
 #include "tensor/fail.h"
@@ -19,6 +19,7 @@ void check_options(const PlanOptions& options) {
 }
 
 Draft drafted(Draft draft) {
+  draft.poll();
   add_tensors(draft);
   link_parts(draft, link_views(draft));
   find_fills(draft);

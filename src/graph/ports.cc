@@ -69,7 +69,8 @@ Stride stricter(Stride a, Stride b) {
 
 const Port& PortSet::intern(const Port& port) {
   size_t hash = port.alignment;
-  for (const Stride& stride : port.strides) hash = mixed(mixed(hash, stride.bytes), static_cast<int>(stride.rule));
+  for (const Stride& stride : port.strides)
+    hash = mixed(mixed(hash, stride.bytes), static_cast<int>(stride.rule));
   const auto* known = ports_.find(hash, [&](const std::unique_ptr<const Port>& other) {
     // Equal layouts can have different letters, and a tensor keeps those of its port.
     return *other == port && other->layout.name() == port.layout.name();

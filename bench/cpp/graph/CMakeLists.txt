@@ -1,3 +1,3 @@
-add_executable(restride_planner_bench planner_scaling.cc)
+add_executable(restride_planner_bench planner_scaling.cc runner_overhead.cc)
 target_link_libraries(restride_planner_bench PRIVATE restride::restride benchmark::benchmark_main)
 restride_enable_warnings(restride_planner_bench)

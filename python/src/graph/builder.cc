@@ -3,6 +3,7 @@
 #include "arrays/result.h"
 #include "fusing/lazy.h"
 #include "graph/definitions.h"
+#include "graph/long_work.h"
 #include "graph/planned_graph.h"
 #include "graph/ports.h"
 #include "restride/graph.h"
@@ -31,8 +32,8 @@ class GraphBuilder {
     const ElementType type = Argument(dtype, "input", "dtype").to_type();
     const TensorDesc desc =
         to_desc("input", type.dtype(), Argument(shape, "input", "shape").to_ints(), layout, strides);
-    const Value value =
-        graph_.input(to_name("input", name), desc, Argument(alignment, "input", "alignment").to_int());
+    const Value value = change(&Graph::input, to_name("input", name), desc,
+                               Argument(alignment, "input", "alignment").to_int());
     types_.inputs.push_back(type);
     return hand_out(value, type);
   }
@@ -44,15 +45,15 @@ class GraphBuilder {
       array = import_memory(copied, Access::read, "constant", "array");
     }
     owners_.append(array.owner);
-    return hand_out(graph_.constant(to_name("constant", name), array.view), array.type);
+    return hand_out(change(&Graph::constant, to_name("constant", name), array.view), array.type);
   }
 
   void output(nb::handle name, nb::handle value, nb::handle layout, nb::handle strides,
               nb::handle alignment) {
     const Operand operand = take_in({value, "output", "value"});
-    graph_.output(to_name("output", name), operand.value,
-                  to_desc("output", operand.value.dtype(), operand.value.shape(), layout, strides),
-                  Argument(alignment, "output", "alignment").to_int());
+    change(&Graph::output, to_name("output", name), operand.value,
+           to_desc("output", operand.value.dtype(), operand.value.shape(), layout, strides),
+           Argument(alignment, "output", "alignment").to_int());
     types_.outputs.push_back(operand.type);
   }
 
@@ -76,7 +77,7 @@ class GraphBuilder {
     kernel.tags = to_tags({tags, operation, "tags"});
 
     size_t port = kernel.inputs.size();
-    const std::vector<Value> results = graph_.kernel(std::move(kernel));
+    const std::vector<Value> results = change(&Graph::kernel, std::move(kernel));
     types_.kernels.push_back(types);
     return list_of(results, [&](const Value& result) { return hand_out(result, types[port++]); });
   }
@@ -101,39 +102,61 @@ class GraphBuilder {
     if (!type) fail(ErrorKind::value, "embed", {"needs at least one part"});
     std::optional<Scalar> fill;
     if (!border.is_none()) fill = to_constant({border, "embed", "border"}, *type);
-    return hand_out(graph_.embed(parts, Argument(shape, "embed", "shape").to_ints(), fill), *type);
+    return hand_out(change(&Graph::embed, parts, Argument(shape, "embed", "shape").to_ints(), fill), *type);
   }
 
   nb::object label(nb::handle value, nb::handle name, nb::handle tags) {
     const Operand operand = take_in({value, "label", "value"});
-    return hand_out(graph_.label(operand.value, to_name("label", name), to_tags({tags, "label", "tags"})),
-                    operand.type);
+    return hand_out(
+        change(&Graph::label, operand.value, to_name("label", name), to_tags({tags, "label", "tags"})),
+        operand.type);
   }
 
   nb::object declare(nb::handle name, nb::handle shape, nb::handle dtype) {
     const ElementType type = Argument(dtype, "declare", "dtype").to_type();
     const Dims extents = Argument(shape, "declare", "shape").to_ints();
-    return hand_out(graph_.declare(to_name("declare", name), type.dtype(), extents), type);
+    return hand_out(change(&Graph::declare, to_name("declare", name), type.dtype(), extents), type);
   }
 
   void define(nb::handle declared, nb::handle value) {
-    graph_.define(take_in({declared, "define", "declared"}).value, take_in({value, "define", "value"}).value);
+    change(&Graph::define, take_in({declared, "define", "declared"}).value,
+           take_in({value, "define", "value"}).value);
   }
 
   PlannedGraph plan(bool always_copy, int64_t fast_capacity, int64_t alignment, double pin_ratio,
                     bool keep_constant_parts, double time_limit) const {
-    return {graph_.plan({.always_copy = always_copy,
+    Schedule schedule = read_without_gil([&](const Graph& graph, LongWork& work) {
+      return graph.plan({.always_copy = always_copy,
                          .fast_capacity = fast_capacity,
                          .alignment = alignment,
                          .pin_ratio = pin_ratio,
                          .keep_constant_parts = keep_constant_parts,
-                         .time_limit = time_limit}),
-            types_, owners_};
+                         .time_limit = time_limit,
+                         .poll = work.poll()});
+    });
+    return {std::move(schedule), types_, owners_};
   }
 
-  void check(const PlannedGraph& planned) const { validate(graph_, planned.schedule); }
+  void check(const PlannedGraph& planned) const {
+    read_without_gil(
+        [&](const Graph& graph, LongWork& work) { validate(graph, planned.schedule, work.poll()); });
+  }
 
  private:
+  template <class Read>
+  std::invoke_result_t<Read, const Graph&, LongWork&> read_without_gil(Read read) const {
+    const std::shared_ptr<const Graph> reader = graph_;
+    LongWork work;
+    return read(*reader, work);
+  }
+
+  /// It checks once the arguments are ready, since converting them can run Python code and let a reader in.
+  template <class Method, class... Arguments>
+  std::invoke_result_t<Method, Graph&, Arguments...> change(Method method, Arguments&&... arguments) {
+    if (graph_.use_count() > 1) throw std::runtime_error("the graph cannot change while it is being planned");
+    return std::invoke(method, *graph_, std::forward<Arguments>(arguments)...);
+  }
+
   nb::object hand_out(const Value& value, const ElementType& type) const {
     return box<Lazy>(numpy_kind()->lazy_type, Operand{value, type, numpy_kind(), nb::none()}, recording_);
   }
@@ -153,7 +176,8 @@ class GraphBuilder {
     return operand;
   }
 
-  Graph graph_;
+  /// Shared with the calls that are reading it.
+  std::shared_ptr<Graph> graph_ = std::make_shared<Graph>();
   GraphTypes types_;
   std::shared_ptr<Recording> recording_ = std::make_shared<Recording>(Recording::Mode::graph);
   /// Whatever keeps the constants alive.

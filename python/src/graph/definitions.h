@@ -1,15 +1,9 @@
 // The extension's part of `restride.Graph`, whose Python classes check names and keep the kernels' functions.
 #pragma once
 
-#include <cstdint>
-#include <limits>
-
 #include "python_api.h"
 
 namespace restride::python {
-
-/// For a `GilRelease` around work that is always long.
-inline constexpr int64_t kAlwaysRelease = std::numeric_limits<int64_t>::max();
 
 template <class Items, class Convert>
 nb::list list_of(const Items& items, Convert convert) {

@@ -2,8 +2,8 @@
 #include "restride/pack.h"
 
 #include "arguments/argument.h"
-#include "arrays/result.h"
 #include "graph/definitions.h"
+#include "graph/long_work.h"
 
 namespace restride::python {
 namespace {
@@ -30,7 +30,8 @@ nb::object pack_buffers(nb::handle rows, nb::handle capacity, nb::handle time_li
 
   std::vector<int64_t> offsets;
   {
-    const GilRelease release(kAlwaysRelease);
+    LongWork work;
+    options.poll = work.poll();
     offsets = pack(buffers, options);
   }
   return list_of(offsets, [](int64_t offset) { return offset; });

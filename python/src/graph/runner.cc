@@ -1,4 +1,5 @@
 // Runs a schedule, and shows each kernel its tensors as NumPy arrays.
+#include <algorithm>
 #include <optional>
 
 #include "arrays/result.h"
@@ -10,14 +11,27 @@
 namespace restride::python {
 namespace {
 
-/// One call of `GraphRunner::run`. It holds the GIL only while a kernel runs.
+/// What moves write before each kernel and after the last, in the order in which they run.
+std::vector<int64_t> bytes_between_kernels(const Schedule& schedule) {
+  std::vector<int64_t> gaps(1);
+  for (const Schedule::Step& step : schedule.steps) {
+    if (step.kernel >= 0) {
+      gaps.push_back(0);
+      continue;
+    }
+    for (const int id : step.outputs) gaps.back() += GilRelease::weight_of(schedule.tensors[id].desc);
+  }
+  return gaps;
+}
+
+/// One call of `GraphRunner::run`. It gives up the GIL for large moves.
 class Run {
  public:
   static inline thread_local Run* current = nullptr;
 
   /// `owner` keeps every tensor alive, for as long as a kernel keeps a view.
-  Run(const PlannedGraph& planned, nb::handle callback, nb::object owner)
-      : planned_(planned), callback_(callback), owner_(std::move(owner)) {
+  Run(const PlannedGraph& planned, Ints gaps, nb::handle functions, nb::object owner)
+      : planned_(planned), next_gap_(gaps.data()), functions_(functions), owner_(std::move(owner)) {
     resume_moves();
   }
   Run(const Run&) = delete;
@@ -26,37 +40,57 @@ class Run {
 
   void call_kernel(const KernelCall& call) {
     release_.reset();
+    // A kernel that is not written in Python never looks for Ctrl-C.
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
     const std::vector<ElementType>& types = planned_.types.kernels[call.kernel];
-    nb::list arrays;
-    for (const ConstView& input : call.inputs) arrays.append(as_array(input, types[arrays.size()], 0));
-    for (const View& output : call.outputs)
-      arrays.append(as_array(output, types[arrays.size()], NPY_ARRAY_WRITEABLE));
-    nb::object scratch = nb::none();
+    const nb::object arrays = checked(PyTuple_New(std::ssize(types)));
+    Py_ssize_t port = 0;
+    const auto add = [&](const auto& view, int flags) {
+      PyTuple_SET_ITEM(arrays.ptr(), port,
+                       as_array(view.data, view.desc, types[port], flags).release().ptr());
+      ++port;
+    };
+    for (const ConstView& input : call.inputs) add(input, 0);
+    for (const View& output : call.outputs) add(output, NPY_ARRAY_WRITEABLE);
+    nb::object keywords;
     if (!call.scratch.empty()) {
-      const ConstView bytes(call.scratch.data(), TensorDesc(u8, {std::ssize(call.scratch)}));
-      scratch = as_array(bytes, ElementType::from_name("uint8").value(), NPY_ARRAY_WRITEABLE);
+      keywords = nb::dict();
+      keywords["scratch"] = as_array(call.scratch.data(), {u8, {std::ssize(call.scratch)}},
+                                     ElementType::from_name("uint8").value(), NPY_ARRAY_WRITEABLE);
     }
-    callback_(call.kernel, arrays, scratch);
+    PyObject* function = PyTuple_GET_ITEM(functions_.ptr(), call.kernel);
+    if (!nb::steal(PyObject_Call(function, arrays.ptr(), keywords.ptr())).is_valid())
+      pass_on_error(call.kernel);
   }
 
   /// The kernel may have made runs of its own.
   void resume_moves() {
     current = this;
-    release_.emplace(planned_.schedule.copied_bytes);
+    release_.emplace(*next_gap_++);
   }
 
  private:
-  nb::object as_array(const ConstView& view, const ElementType& type, int flags) const {
-    const Dims shape = view.desc.physical_shape(), strides = view.desc.physical_strides();
-    nb::object array = checked(PyArray_NewFromDescr(&PyArray_Type, as_descr(type.descr().release()),
-                                                    std::ssize(shape), shape.data(), strides.data(),
-                                                    const_cast<void*>(view.data), flags, nullptr));
+  [[noreturn]] void pass_on_error(int kernel) const {
+    nb::python_error error;
+    if (error.matches(PyExc_Exception) && nb::hasattr(error.value(), "add_note")) {  // from Python 3.11
+      const auto step = std::ranges::find(planned_.schedule.steps, kernel, &Schedule::Step::kernel);
+      error.value().attr("add_note")(joined({"in the graph's kernel '", step->name, "'"}).c_str());
+    }
+    throw std::move(error);
+  }
+
+  nb::object as_array(const void* data, const TensorDesc& desc, const ElementType& type, int flags) const {
+    const Dims shape = desc.physical_shape(), strides = desc.physical_strides();
+    nb::object array =
+        checked(PyArray_NewFromDescr(&PyArray_Type, as_descr(type.descr().release()), std::ssize(shape),
+                                     shape.data(), strides.data(), const_cast<void*>(data), flags, nullptr));
     if (PyArray_SetBaseObject(as_ndarray(array), owner_.inc_ref().ptr()) < 0) throw nb::python_error();
     return array;
   }
 
   const PlannedGraph& planned_;
-  nb::handle callback_;
+  const int64_t* next_gap_;
+  nb::handle functions_;
   nb::object owner_;
   /// Last, so that the GIL is back before anything else is destroyed.
   std::optional<GilRelease> release_;
@@ -66,16 +100,18 @@ class GraphRunner {
  public:
   /// The arenas are arrays, since a view that a kernel keeps may outlive the runner.
   GraphRunner(nb::handle_t<PlannedGraph> planned, nb::handle arena, nb::handle fast)
-      : planned_(nb::cast<const PlannedGraph&>(planned)) {
+      : planned_(nb::cast<const PlannedGraph&>(planned)), gaps_(bytes_between_kernels(planned_.schedule)) {
     owners_.append(planned);
     const Schedule& schedule = planned_.schedule;
     runner_.emplace(schedule, RunnerOptions{.arena = adopt(arena, "arena", schedule.arena_bytes),
                                             .fast = adopt(fast, "fast", schedule.fast_bytes)});
   }
 
-  /// An entry of `outs` may be None. `callback` takes a kernel's number, its arrays and its scratch memory.
-  nb::list run(const nb::list& inputs, const nb::list& outs, nb::handle callback) {
+  /// An entry of `outs` may be None. `functions` has one for each kernel.
+  nb::list run(const nb::list& inputs, const nb::list& outs, const nb::tuple& functions) {
     const Schedule& schedule = planned_.schedule;
+    if (functions.size() != schedule.kernels.size())
+      fail(ErrorKind::value, "run", {"needs a function for each kernel"});
     nb::list owners, results;
     owners.append(owners_);
     const auto bind = [&](nb::handle object, Access access, int tensor, const ElementType& type) {
@@ -100,7 +136,7 @@ class GraphRunner {
       results.append(out);
     }
 
-    const Run run(planned_, callback, nb::tuple(owners));
+    const Run run(planned_, gaps_, functions, nb::tuple(owners));
     runner_->run_checked(input_views, output_views);
     return results;
   }
@@ -129,6 +165,7 @@ class GraphRunner {
   }
 
   const PlannedGraph& planned_;
+  std::vector<int64_t> gaps_;
   nb::list owners_;
   std::optional<Runner> runner_;
 };
@@ -145,7 +182,7 @@ void define_graph_runner(nb::module_& module) {
   using nb::literals::operator""_a;
   nb::class_<GraphRunner>(module, "GraphRunner", nb::is_final())
       .def(nb::init<nb::handle_t<PlannedGraph>, nb::handle, nb::handle>(), "planned"_a, "arena"_a, "fast"_a)
-      .def("run", &GraphRunner::run, "inputs"_a, "outs"_a, "callback"_a);
+      .def("run", &GraphRunner::run, "inputs"_a, "outs"_a, "functions"_a);
 }
 
 }  // namespace restride::python

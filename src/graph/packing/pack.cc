@@ -4,8 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "graph/packing/attempt.h"
 #include "graph/packing/greedy.h"
-#include "graph/packing/search.h"
 #include "tensor/fail.h"
 
 namespace restride {
@@ -46,9 +46,10 @@ void check_options(const PackOptions& options) {
 }
 
 /// The lowest of the greedy packings, or the first that is no higher than `enough`.
-Offsets best_greedy(const Part& part, int64_t enough) {
+Offsets best_greedy(const Part& part, int64_t enough, const Deadline& deadline) {
   Offsets best;
   for (const packing::Order order : packing::kOrders) {
+    deadline.poll();
     Offsets offsets = pack_greedily(part, order);
     if (best.empty() || height(part, offsets) < height(part, best)) best = std::move(offsets);
     if (height(part, best) <= enough) break;
@@ -68,7 +69,7 @@ int64_t work_per_attempt(const Part& part) {
 Offsets lowest_found(const Part& part, int64_t enough, const Deadline& deadline) {
   constexpr int kFruitlessAttempts = 4;
   constexpr int64_t kNegligibleShare = 1024;
-  Offsets best = best_greedy(part, enough);
+  Offsets best = best_greedy(part, enough, deadline);
   if (height(part, best) <= enough) return best;
 
   // In a packing that has settled, every height is a multiple of this.
@@ -97,22 +98,10 @@ Offsets lowest_found(const Part& part, int64_t enough, const Deadline& deadline)
   return best;
 }
 
-/// Packs `part` between `base` and the capacity, or throws.
-Offsets fitted(const Part& part, int64_t base, const PackOptions& options, const Deadline& deadline) {
-  const int64_t room = *options.capacity - base;
-  Offsets greedy = best_greedy(part, room);
-  if (height(part, greedy) <= room) return greedy;
-  packing::SearchResult result = search(part, room, deadline);
-  if (result.outcome == Outcome::impossible) {
-    fail("pack", "no packing within the capacity of ", *options.capacity,
-         " bytes exists, as a complete search has proven");
-  }
-  if (result.outcome == Outcome::gave_up) {
-    fail("pack", "the time limit of ", options.time_limit,
-         " s ran out before a packing within the capacity of ", *options.capacity,
-         " bytes was found; one may exist");
-  }
-  return std::move(result.offsets);
+packing::SearchResult fitted(const Part& part, int64_t room, const Deadline& deadline) {
+  Offsets greedy = best_greedy(part, room, deadline);
+  if (height(part, greedy) <= room) return {Outcome::found, std::move(greedy), 0};
+  return search(part, room, deadline);
 }
 
 int64_t peak_of_checked(Span<PackBuffer> buffers) {
@@ -139,32 +128,46 @@ int64_t peak_live_bytes(Span<PackBuffer> buffers) {
   return peak_of_checked(buffers);
 }
 
-std::vector<int64_t> pack(Span<PackBuffer> buffers, const PackOptions& options) {
+packing::Attempt packing::try_to_pack(Span<PackBuffer> buffers, const PackOptions& options) {
   check_buffers("pack", buffers);
   check_options(options);
-  const Deadline deadline(options.time_limit);
-  if (options.capacity) {
-    if (const int64_t peak = peak_of_checked(buffers); peak > *options.capacity) {
-      fail("pack", "no packing within the capacity of ", *options.capacity, " bytes exists, as ", peak,
-           " bytes are live at once");
-    }
-  }
+  const Deadline deadline(options);
+  if (options.capacity && peak_of_checked(buffers) > *options.capacity) return {Outcome::impossible, {}};
 
-  const packing::Problem problem = packing::make_problem(buffers);
+  const Problem problem = make_problem(buffers);
   std::vector<int64_t> result(buffers.size());
   int64_t base = 0;
-  for (const packing::Item& item : problem.foundation) {
+  for (const Item& item : problem.foundation) {
     result[item.buffer] = base;
     base += item.size;
   }
   int64_t highest = 0;  // no part gains by being lower than another
   for (const Part& part : problem.parts) {
-    const Offsets offsets = options.capacity ? fitted(part, base, options, deadline)
-                                             : lowest_found(part, std::max(highest, part.peak), deadline);
+    Offsets offsets;
+    if (options.capacity) {
+      SearchResult fit = fitted(part, *options.capacity - base, deadline);
+      if (fit.outcome != Outcome::found) return {fit.outcome, {}};
+      offsets = std::move(fit.offsets);
+    } else {
+      offsets = lowest_found(part, std::max(highest, part.peak), deadline);
+    }
     highest = std::max(highest, height(part, offsets));
     for (size_t i = 0; i < offsets.size(); ++i) result[part.items[i].buffer] = base + offsets[i];
   }
-  return result;
+  return {Outcome::found, std::move(result)};
+}
+
+std::vector<int64_t> pack(Span<PackBuffer> buffers, const PackOptions& options) {
+  packing::Attempt attempt = packing::try_to_pack(buffers, options);
+  if (attempt.outcome == Outcome::found) return std::move(attempt.offsets);
+  const int64_t capacity = *options.capacity;
+  if (attempt.outcome == Outcome::gave_up) {
+    fail("pack", "the time limit of ", options.time_limit,
+         " s ran out before a packing within the capacity of ", capacity, " bytes was found; one may exist");
+  }
+  const int64_t peak = peak_of_checked(buffers);
+  fail("pack", "no packing within the capacity of ", capacity, " bytes exists, as ",
+       peak > capacity ? text(peak, " bytes are live at once") : "a complete search has proven");
 }
 
 }  // namespace restride

@@ -7,15 +7,23 @@
 
 namespace restride::packing {
 
+/// The two ways in which the caller ends the work.
 class Deadline {
  public:
-  explicit Deadline(double seconds) : seconds_(seconds) {}
-  bool passed() const { return std::chrono::duration<double>(Clock::now() - start_).count() >= seconds_; }
+  explicit Deadline(const PackOptions& options) : options_(options) {}
+
+  void poll() const {
+    if (options_.poll) options_.poll();
+  }
+  bool passed() const {
+    poll();
+    return std::chrono::duration<double>(Clock::now() - start_).count() >= options_.time_limit;
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
   Clock::time_point start_ = Clock::now();
-  double seconds_;
+  const PackOptions& options_;
 };
 
 enum class Outcome { found, impossible, gave_up };

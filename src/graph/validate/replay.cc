@@ -13,8 +13,9 @@ constexpr uint8_t kPoison = 0xA5;
 
 class Replay {
  public:
-  Replay(const Graph::Impl& graph, const Schedule& schedule)
+  Replay(const Graph::Impl& graph, const Schedule& schedule, const std::function<void()>& poll)
       : graph_(graph),
+        poll_(poll),
         schedule_(schedule),
         has_stale_borders_(
             std::ranges::any_of(graph.embeds, [](const graph::Embed& embed) { return !embed.border; })) {
@@ -59,6 +60,7 @@ class Replay {
 
   // An element on which the meanings differ comes from a border that may hold anything.
   bool holds(const ConstView& actual, const Value& value) {
+    if (poll_) poll_();
     const Storage dense({value.dtype(), value.shape()});
     copy(actual, dense.view);
     const auto* found = static_cast<const std::byte*>(dense.view.data);
@@ -90,6 +92,7 @@ class Replay {
   }
 
   const Graph::Impl& graph_;
+  const std::function<void()>& poll_;
   Schedule schedule_;
   const bool has_stale_borders_;
   int run_ = 0;
@@ -98,9 +101,9 @@ class Replay {
 
 }  // namespace
 
-void validate(const Graph& graph, const Schedule& schedule) {
+void validate(const Graph& graph, const Schedule& schedule, const std::function<void()>& poll) {
   graph::check_structure(graph.impl(), schedule);
-  Replay(graph.impl(), schedule).run();
+  Replay(graph.impl(), schedule, poll).run();
 }
 
 }  // namespace restride

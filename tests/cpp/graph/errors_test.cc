@@ -1,5 +1,7 @@
 #include "support/errors.h"
 
+#include <cstdlib>
+
 #include "graph/network.h"
 
 namespace restride::test {
@@ -96,6 +98,60 @@ TEST(GraphError, RunnerNeedsFunctionsAndAnAlignedArena) {
   net.kernel({"silent"});
   const Schedule silent = net.plan();
   EXPECT_REFUSED(Runner(silent, {}), kValue, "'silent'", "no function");
+}
+
+TEST(GraphLimit, Ports) {
+  Network net;
+  Kernel kernel{"wide", std::vector<KernelInput>(16384, net.in({1}))};
+  net.add(kernel);
+  EXPECT_EQ(net.plan().steps.size(), 1);
+  kernel.outputs.push_back({f32, {1}});
+  EXPECT_REFUSED(net.add(kernel), ErrorKind::overflow, "'wide'", "16385", "16384");
+}
+
+TEST(GraphLimit, CellsOfAnEmbed) {
+  Network net;
+  const Value bar = net.in({1000, 1});
+  std::vector<EmbedPart> stairs;
+  stairs.reserve(1000);
+  for (int64_t i = 0; i < 1000; ++i) stairs.push_back({bar, {i, i}});
+  EXPECT_REFUSED(net.embed(stairs, {2000, 1000}), ErrorKind::overflow, "1000 parts", "262144 boxes");
+}
+
+// It takes 2 GB.
+TEST(GraphLimit, Nodes) {
+  if (std::getenv("RESTRIDE_TEST_SLOW") == nullptr) GTEST_SKIP() << "set RESTRIDE_TEST_SLOW=1";
+  constexpr int kMost = 1 << 21;
+  {
+    Graph graph;
+    for (int i = 0; i < kMost; ++i) graph.kernel({"k"});
+    EXPECT_REFUSED(graph.kernel({"extra"}), ErrorKind::overflow, "'extra'", "2097152");
+  }
+  Network net;
+  Value x = net.in({2, 3});
+  for (int i = 0; i < kMost; ++i) x = transpose(x);
+  net.out(x);
+  EXPECT_REFUSED(net.plan(), ErrorKind::overflow, "plan", "2097152");
+}
+
+TEST(GraphPoll, EndsPlanningWhereverItThrows) {
+  Network net;
+  const Value eager = net.add({"eager", {}, {{.dtype = f32, .shape = {4, 4}, .prefers_fast = true}}})[0];
+  net.consume(net.produce({3}));
+  net.consume(concatenate({eager, transpose(net.produce({4, 12}))}));
+  int polls = 0;
+  int last = 0;
+  const auto poll = [&] {
+    if (++polls == last) throw Error(kValue, "stop");
+  };
+  const Schedule schedule = net.plan({.fast_capacity = 100, .poll = poll});
+  ASSERT_GT(polls, 4);
+  for (last = polls; last > 0; --last) {
+    polls = 0;
+    EXPECT_REFUSED(net.plan({.fast_capacity = 100, .poll = poll}), kValue, "stop");
+  }
+  last = polls + 1;
+  EXPECT_REFUSED(validate(net, schedule, poll), kValue, "stop");
 }
 
 // The validator must be able to fail. Each test breaks a right schedule in one way.

@@ -1,3 +1,4 @@
+#include <limits>
 #include <thread>
 
 #include "graph/random_graph.h"
@@ -126,6 +127,20 @@ TEST(DeepGraph, OfConcats) {
   const Schedule schedule = net.plan();
   EXPECT_EQ(schedule.arena_bytes, 0);
   EXPECT_EQ(schedule.copied_bytes, 0);
+}
+
+TEST(DeepGraph, OfViewsEmbedsAndDeclarations) {
+  Network net;
+  Value x = net.produce({kDepth + 1});
+  for (int i = 0; i < kDepth; ++i) net.consume(x = slice(x, {1}, {kDepth - i}));
+  x = net.produce({1});
+  for (int i = 0; i < kDepth; ++i) {
+    const Value declared = net.declare("later", f32, {i + 2});
+    net.define(declared, net.embed({{x, {1}}, {net.produce({1}), {0}}}, {i + 2}));
+    x = declared;
+  }
+  net.out(x);
+  EXPECT_EQ(net.plan({.pin_ratio = std::numeric_limits<double>::infinity()}).copied_bytes, 0);
 }
 
 TEST(DeepGraph, OfMoves) {

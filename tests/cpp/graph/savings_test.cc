@@ -8,7 +8,7 @@ namespace {
 
 using enum CopyReason;
 
-constexpr PlanOptions kKeepViews{.pin_ratio = std::numeric_limits<double>::infinity()};
+const PlanOptions kKeepViews{.pin_ratio = std::numeric_limits<double>::infinity()};
 
 TEST(Saving, TheAliasThatSavesMoreBytesWins) {
   for (const int64_t windows : {1, 3}) {
@@ -177,6 +177,55 @@ TEST(Saving, WhatMustMoveIsFusedAcrossTheChain) {
   const Schedule schedule = net.checked();
   EXPECT_TRUE(copies(schedule, {{not_a_view, 24}}));
   EXPECT_EQ(count_moves(schedule), 1);
+}
+
+TEST(Saving, LenientProducersWriteIntoAChannelShuffle) {
+  for (const int64_t batch : {1, 3}) {
+    for (const int64_t groups : {2, 3, 4, 6}) {
+      for (const int64_t first : {4, 6}) {
+        Network net;
+        const Value joined = concatenate({net.produce({batch, first, 5}, Port::inner()),
+                                          net.produce({batch, 12 - first, 5}, Port::inner())},
+                                         1);
+        net.out(reshape(transpose(reshape(joined, {batch, groups, -1, 5}), {0, 2, 1, 3}), joined.shape()));
+        // A producer that fills just one group has one stride between its channels.
+        const int64_t placed =
+            (first * groups == 12 ? first : 0) + ((12 - first) * groups == 12 ? 12 - first : 0);
+        EXPECT_EQ(net.checked().copied_bytes, batch * (12 - placed) * 20) << groups << " groups, " << first;
+      }
+    }
+  }
+}
+
+TEST(Saving, ReshapedConcatKeepsItsValuesAlongEveryAxis) {
+  const std::vector<Dims> shapes{{4, 24}, {2, 2, 24}, {4, 2, 12}, {1, 4, 1, 3, 8}, {8, 12}, {2, 48}, {3, 32}};
+  for (const Dims& shape : shapes) {
+    for (const int64_t axis : {0, 1, 2}) {
+      Network net;
+      Dims half{4, 6, 4};
+      half[axis] /= 2;
+      const Value joined = concatenate({net.produce(half, Port::any()), net.in(half)}, axis);
+      net.out(transpose(reshape(joined, shape)));
+      EXPECT_GE(net.checked().copied_bytes, 192);
+    }
+  }
+}
+
+TEST(Saving, EqualMovesShareOnePlan) {
+  Network net;
+  for (const bool is_swapped : {false, true, false}) {
+    const Value a = net.produce({4, 4});
+    const Value b = net.produce({4, 4});
+    net.consume(concatenate({flip(is_swapped ? b : a), transpose(is_swapped ? a : b)}));
+  }
+  const Schedule schedule = net.checked();
+  std::vector<const Plan::Impl*> plans;
+  for (const Schedule::Step& step : schedule.steps) {
+    if (step.plan) plans.push_back(&step.plan->impl());
+  }
+  ASSERT_EQ(plans.size(), 3);
+  EXPECT_NE(plans[0], plans[1]);
+  EXPECT_EQ(plans[0], plans[2]);
 }
 
 TEST(Saving, CopiesOfOneSourceAreOneMove) {

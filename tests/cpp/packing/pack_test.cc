@@ -21,8 +21,8 @@ constexpr int64_t kMin = std::numeric_limits<int64_t>::min();
 constexpr int64_t kMax = std::numeric_limits<int64_t>::max();
 // No verdict here depends on the clock.
 constexpr double kNoLimit = std::numeric_limits<double>::infinity();
-constexpr PackOptions kLowest{.capacity = {}, .time_limit = kNoLimit};
-constexpr PackOptions kGreedyOnly{.capacity = {}, .time_limit = 0};
+const PackOptions kLowest{.capacity = {}, .time_limit = kNoLimit};
+const PackOptions kGreedyOnly{.capacity = {}, .time_limit = 0};
 
 /// The arena's size, after checking the packing.
 int64_t packed_bytes(const Buffers& buffers, const PackOptions& options = kLowest) {

@@ -1,6 +1,7 @@
 """Running a schedule with Python kernels."""
 
 import gc
+import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -51,6 +52,8 @@ def test_what_a_kernel_raises_is_passed_on(error):
     with pytest.raises(type(error)) as caught:
         runner.run({"x": X})
     assert caught.value is error
+    if sys.version_info >= (3, 11) and isinstance(error, Exception):
+        assert error.__notes__ == ["in the graph's kernel 'second'"]
     np.testing.assert_array_equal(runner.run({"x": X})["y"], X.T)
 
 

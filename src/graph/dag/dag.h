@@ -32,6 +32,7 @@ struct Op {
         bytes(result.size() * result.dtype().size()),
         operands(its_operands),
         label(its_label),
+        origin(its_label),
         dtype(result.dtype()),
         shape(result.shape()),
         axis(kind == OpKind::concat ? static_cast<int>(result.node()->params[0]) : 0),
@@ -41,6 +42,8 @@ struct Op {
   int64_t bytes;
   Ids operands;
   const Label* label;
+  /// What its copies are blamed on: its label, or else that of what it feeds.
+  const Label* origin;
   // The passes read these often, and the nodes lie all over the heap.
   DType dtype;
   Dims shape;
@@ -50,9 +53,8 @@ struct Op {
   const Embed* embed = nullptr;
 
   // What `Dag::finish` adds.
-  const Label* origin = nullptr;     // its label, or that of what it feeds
   std::vector<int64_t> starts;  // of a concat's operands, and their end
-  int position = -1;                 // in `Dag::order`
+  int position = -1;            // in `Dag::order`
   int users = 0;
   bool is_constant = false;
 

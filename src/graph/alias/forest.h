@@ -1,7 +1,7 @@
 // Alias trees. A tensor is a value at a port; all tensors of one tree lie in the memory of its root.
 #pragma once
 
-#include "graph/views.h"
+#include "graph/alias/views.h"
 
 namespace restride::graph {
 
@@ -79,6 +79,8 @@ struct Relocation {
 
 class Forest {
  public:
+  static constexpr size_t kMaxCandidates = 32;
+
   explicit Forest(const Dag& dag);
 
   int size() const { return static_cast<int>(tensors_.size()); }
@@ -87,6 +89,11 @@ class Forest {
   const Tensor& root_of(int id) const { return tensors_[tensors_[id].root]; }
   /// The tensors that hold a value, oldest first.
   Span<int> on_op(int op) const { return on_op_[op]; }
+  /// Those of them that are tried for an alias. Thousands of outputs or ports on one value must not each try
+  /// all the others.
+  Span<int> candidates_on(int op) const {
+    return on_op(op).first(std::min(on_op_[op].size(), kMaxCandidates));
+  }
 
   int add(Tensor tensor);
   /// Takes back the last `add`, of a tensor that has no links.

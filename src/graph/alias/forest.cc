@@ -1,4 +1,4 @@
-#include "graph/forest.h"
+#include "graph/alias/forest.h"
 
 namespace restride::graph {
 

@@ -1,6 +1,4 @@
-#include "graph/simplify.h"
-
-#include <map>
+#include "graph/dag/simplify.h"
 
 #include "ops/axis_map.h"
 #include "tensor/shape.h"
@@ -107,44 +105,6 @@ int Simplifier::intern(Op op) {
   }
   dag_.ops.push_back(std::move(op));
   return id;
-}
-
-void share_concats(Dag& dag) {
-  struct Concat {
-    int id;
-    Ids operands;  // before the rewrite
-  };
-  std::vector<Concat> concats;
-  for (int id = 0; id < std::ssize(dag.ops); ++id) {
-    const Op& op = dag.ops[id];
-    if (op.kind == OpKind::concat && op.bytes != 0) concats.push_back({id, op.operands});
-  }
-  std::ranges::stable_sort(concats, {}, [](const Concat& concat) { return concat.operands.size(); });
-
-  constexpr ptrdiff_t kMaxCandidates = 16;
-  // By the axis and the first two operands; shortest first.
-  std::map<std::array<int, 3>, std::vector<const Concat*>> by_start;
-  for (const Concat& concat : concats) {
-    const auto& all = concat.operands;
-    Op& op = dag.ops[concat.id];
-    const auto longest_at = [&](size_t i) -> const Concat* {
-      const auto found = i + 1 < all.size() ? by_start.find({op.axis, all[i], all[i + 1]}) : by_start.end();
-      if (found == by_start.end()) return nullptr;
-      const auto last = found->second.rbegin() + std::min(kMaxCandidates, std::ssize(found->second));
-      const auto match = std::find_if(found->second.rbegin(), last, [&](const Concat* other) {
-        return other->operands.size() <= all.size() - i &&
-               std::equal(other->operands.begin(), other->operands.end(), all.begin() + i);
-      });
-      return match == last ? nullptr : *match;
-    };
-    op.operands.clear();
-    for (size_t i = 0; i < all.size();) {
-      const Concat* inner = longest_at(i);
-      op.operands.push_back(inner != nullptr ? inner->id : all[i]);
-      i += inner != nullptr ? inner->operands.size() : 1;
-    }
-    by_start[{op.axis, all[0], all[1]}].push_back(&concat);
-  }
 }
 
 }  // namespace restride::graph

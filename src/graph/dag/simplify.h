@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "graph/dag.h"
+#include "graph/dag/dag.h"
 
 namespace restride::graph {
 
@@ -29,5 +29,9 @@ class Simplifier {
 
 /// Where the operands of one concat appear in a row in another, as in DenseNet, the first takes their place.
 void share_concats(Dag& dag);
+
+/// Turns a reshape of a concat into a concat of reshapes where a transpose follows, as in a channel shuffle.
+/// Each operand then has strides in the result, although the concat as a whole has none.
+void reshape_before_concats(Dag& dag);
 
 }  // namespace restride::graph

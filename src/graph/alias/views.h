@@ -1,7 +1,7 @@
 // Strides through operations, in both directions.
 #pragma once
 
-#include "graph/dag.h"
+#include "graph/dag/dag.h"
 #include "graph/ports.h"
 
 namespace restride::graph {

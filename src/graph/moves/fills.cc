@@ -2,46 +2,11 @@
 #include <set>
 #include <unordered_set>
 
-#include "graph/draft.h"
+#include "graph/moves/region.h"
 #include "tensor/shape.h"
 
 namespace restride::graph {
 namespace {
-
-// Then it is read from another tensor of that value, or built like any operand.
-bool is_whole_operand(const Dag& dag, const Region& region) {
-  return !region.box && (!region.path.empty() || dag.ops[region.op].is_source());
-}
-
-// The values that a region is made from: of a concat a run of operands, and of a constant border none.
-Span<int> operands_of(const Dag& dag, const Region& region) {
-  const Op& op = dag.ops[region.op];
-  if (is_whole_operand(dag, region)) return {&region.op, 1};
-  if (!region.box) return op.operands;
-  if (region.is_constant) return {};
-  if (op.kind != OpKind::concat) return op.operands;
-  const int64_t begin = region.box->offsets[op.axis];
-  const auto first = std::ranges::lower_bound(op.starts, begin);
-  const auto last = std::ranges::lower_bound(op.starts, begin + region.box->sizes[op.axis]);
-  return Span<int>(op.operands).subspan(first - op.starts.begin(), last - first);
-}
-
-// Calls `visit` for the operations from `tops` down, operands first, as far as `is_known` lets it.
-template <class IsKnown, class Visit>
-void walk_down(const Dag& dag, Span<int> tops, IsKnown is_known, Visit visit) {
-  std::vector<std::pair<int, bool>> pending;
-  for (const int top : tops) pending.emplace_back(top, false);
-  while (!pending.empty()) {
-    const auto [id, is_expanded] = pending.back();
-    pending.pop_back();
-    if (is_expanded) {
-      visit(id);
-    } else if (!is_known(id)) {
-      pending.emplace_back(id, true);
-      for (const int operand : dag.ops[id].operands) pending.emplace_back(operand, false);
-    }
-  }
-}
 
 class FillFinder {
  public:
@@ -105,8 +70,7 @@ class FillFinder {
     if (op.kind == OpKind::reshape || op.kind == OpKind::transpose) return;
     if (is_constant && op.kind == OpKind::embed && !op.embed->border) return;
     for_each_cell(Box::whole(op.shape), apart, [&](const Box& cell, Span<int> covering) {
-      if (covering.empty())
-        add({id, path_, cell, product(cell.sizes) * op.dtype.size(), is_constant});
+      if (covering.empty()) add({id, path_, cell, product(cell.sizes) * op.dtype.size(), is_constant});
     });
   }
 
@@ -164,30 +128,10 @@ int64_t Fill::bytes() const {
 
 void find_fills(Draft& draft) {
   for (int id = 0; id < draft.forest.size(); ++id) {
-    if (draft.forest[id].is_assembled() && draft.forest[id].bytes() != 0) FillFinder(draft, id).run();
+    if (!draft.forest[id].is_assembled() || draft.forest[id].bytes() == 0) continue;
+    draft.poll();
+    FillFinder(draft, id).run();
   }
-}
-
-Value region_value(const Dag& dag, const Region& region, ValuesByOp& known) {
-  const auto values_of = [&](Span<int> ops) {
-    std::vector<Value> values;
-    for (const int op : ops) values.push_back(known.at(op));
-    return values;
-  };
-  const Op& op = dag.ops[region.op];
-  const Span<int> needed = operands_of(dag, region);
-  walk_down(
-      dag, needed, [&](int id) { return known.contains(id); },
-      [&](int id) { known.emplace(id, dag.apply(dag.ops[id], values_of(dag.ops[id].operands))); });
-
-  std::vector<Value> operands = values_of(needed);
-  if (is_whole_operand(dag, region)) return operands.front();
-  if (!region.box || op.kind == OpKind::concat) return dag.apply(op, operands);
-  if (op.kind == OpKind::embed) return dag.apply_embed(op, *region.box, operands);
-  // A constant border does not depend on what it surrounds.
-  if (region.is_constant)
-    operands.push_back(full(op.dtype, dag.ops[op.operands[0]].shape, Scalar()));
-  return slice(dag.apply(op, operands), region.box->offsets, region.box->sizes);
 }
 
 }  // namespace restride::graph

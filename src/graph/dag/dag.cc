@@ -1,4 +1,4 @@
-#include "graph/dag.h"
+#include "graph/dag/dag.h"
 
 #include "ops/axis_map.h"
 
@@ -53,13 +53,11 @@ void Dag::finish(const Graph::Impl& graph) {
     if (op.kind != OpKind::concat) continue;
     op.starts.reserve(op.operands.size() + 1);
     op.starts.push_back(0);
-    for (const int operand : op.operands)
-      op.starts.push_back(op.starts.back() + ops[operand].shape[op.axis]);
+    for (const int operand : op.operands) op.starts.push_back(op.starts.back() + ops[operand].shape[op.axis]);
   }
   // An operation that is several nodes has its label on the last.
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
-    Op& op = ops[*id];
-    if (op.label != nullptr) op.origin = op.label;
+    const Op& op = ops[*id];
     for (const int operand : op.operands) {
       if (ops[operand].origin == nullptr) ops[operand].origin = op.origin;
     }

@@ -1,5 +1,5 @@
 // The lifetimes that a schedule reports, and the bound that follows from them.
-#include "graph/emit.h"
+#include "graph/emit/emit.h"
 #include "restride/pack.h"
 
 namespace restride::graph {

@@ -1,4 +1,4 @@
-#include "graph/widen.h"
+#include "graph/alias/widen.h"
 
 namespace restride::graph {
 

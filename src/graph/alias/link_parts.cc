@@ -3,8 +3,8 @@
 // its own parts, so that a deep tree is laid out once and not at every level.
 #include <queue>
 
-#include "graph/survey.h"
-#include "graph/widen.h"
+#include "graph/alias/survey.h"
+#include "graph/alias/widen.h"
 
 namespace restride::graph {
 namespace {
@@ -24,6 +24,7 @@ class PartLinker {
       if (tensor.role != Role::output && !draft_.options->always_copy) wait_for_hosts(id);
     }
     while (!queue_.empty()) {
+      draft_.poll();
       const Task task = queue_.top();
       queue_.pop();
       if (task.tensor < 0) {

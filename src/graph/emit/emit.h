@@ -7,15 +7,6 @@ namespace restride::graph {
 /// Compiles a draft's moves, packs its trees, and writes it all down.
 Schedule emit(Draft draft);
 
-/// A plan, and where its outputs go.
-struct Move {
-  Plan plan;
-  std::vector<Placement> targets;
-};
-
-/// The fills must read the same tensors. Plans keep their chains alive, so they share them through `known`.
-Move compile(const Draft& draft, Span<int> fills, ValuesByOp& known);
-
 /// In the schedule's own step numbers, which leave out the setup. `kept` allocations are live throughout.
 void measure_lifetimes(Schedule& schedule, Span<int> kept);
 

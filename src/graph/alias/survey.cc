@@ -1,4 +1,4 @@
-#include "graph/survey.h"
+#include "graph/alias/survey.h"
 
 #include <unordered_set>
 
@@ -33,7 +33,7 @@ class Surveyor {
     }
 
     std::optional<Refusal> first_refusal;
-    for (const int tensor : forest_.on_op(id)) {
+    for (const int tensor : forest_.candidates_on(id)) {
       if (tensor == host_ || forest_[tensor].link == Link::view) continue;
       const std::optional<Refusal> refusal = adopt(tensor, placement);
       if (!refusal) return;
@@ -99,8 +99,7 @@ class Surveyor {
     const auto hop = std::find_if(path_.rbegin(), path_.rend(),
                                   [&](const Hop& each) { return dag_.ops[each.op].kind != OpKind::reshape; });
     const int origin = hop == path_.rend() ? forest_[host_].op : hop->op;
-    result_.shortfalls.push_back(
-        {origin, dag_.ops[id].bytes, std::move(refusal), dag_.ops[id].is_constant});
+    result_.shortfalls.push_back({origin, dag_.ops[id].bytes, std::move(refusal), dag_.ops[id].is_constant});
   }
 
   const Draft& draft_;

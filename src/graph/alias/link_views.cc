@@ -1,6 +1,6 @@
 // Aliasing forwards: a slice, a transpose or a broadcast reads its operand where that lies.
+#include "graph/alias/widen.h"
 #include "graph/draft.h"
-#include "graph/widen.h"
 
 namespace restride::graph {
 namespace {
@@ -23,7 +23,8 @@ class ViewLinker {
       for (size_t i = 0; i < tensors.size(); ++i) {
         Tensor& tensor = forest_[tensors[i]];
         if (tensor.role != Role::demanded && tensor.role != Role::shared) continue;
-        const bool is_linked = tensor.bytes() != 0 && link(tensors[i], {tensors.data(), i});
+        const bool is_linked =
+            tensor.bytes() != 0 && link(tensors[i], {tensors.data(), std::min(i, Forest::kMaxCandidates)});
         if (!is_linked && dag_.ops[op].is_constant && !draft_.options->always_copy)
           tensor.role = Role::folded;
       }
@@ -52,7 +53,7 @@ class ViewLinker {
     int tried = 0;
     for (int op = forest_[id].op; dag_.ops[op].rearranges() && tried < kMaxHostValues;) {
       op = dag_.ops[op].operands[0];
-      if (std::ranges::any_of(forest_.on_op(op), accepts)) return true;
+      if (std::ranges::any_of(forest_.candidates_on(op), accepts)) return true;
       tried += forest_.on_op(op).empty() ? 0 : 1;
     }
     return false;

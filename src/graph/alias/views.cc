@@ -1,4 +1,4 @@
-#include "graph/views.h"
+#include "graph/alias/views.h"
 
 #include "fuse/compose.h"
 #include "tensor/shape.h"

@@ -1,5 +1,5 @@
 // Names and reasons, in words.
-#include "graph/emit.h"
+#include "graph/emit/emit.h"
 #include "tensor/fail.h"
 
 namespace restride {

@@ -17,7 +17,8 @@ int add_fixed(Draft& draft, Role role, int op, const TensorDesc& desc, int64_t a
 
 int add_movable(Draft& draft, Role role, int op, const Port& port, const Label* owner) {
   const Op& value = draft.dag->ops[op];
-  return draft.forest.add({role, op, draft.ports.intern(port), *tightest(port, value.dtype, value.shape), owner});
+  return draft.forest.add(
+      {role, op, draft.ports.intern(port), *tightest(port, value.dtype, value.shape), owner});
 }
 
 void add_sources(Draft& draft) {
@@ -54,7 +55,7 @@ void add_sources(Draft& draft) {
 
 // Kernels that ask the same of one value share a tensor, and so share its copy.
 int demand(Draft& draft, int op, const Port& port, const Label& kernel) {
-  for (const int id : draft.forest.on_op(op)) {
+  for (const int id : draft.forest.candidates_on(op)) {
     const Tensor& tensor = draft.forest[id];
     if ((tensor.role == Role::demanded || tensor.role == Role::computed) && *tensor.port == port) return id;
   }
@@ -85,7 +86,8 @@ int add_shared_tensor(Draft& draft, int op, const std::optional<Layout>& layout)
 }
 
 int add_scratch(Draft& draft, int64_t bytes, int64_t alignment, const Label* owner) {
-  return draft.forest.add({Role::scratch, -1, draft.ports.intern({.alignment = alignment}), {u8, {bytes}}, owner});
+  return draft.forest.add(
+      {Role::scratch, -1, draft.ports.intern({.alignment = alignment}), {u8, {bytes}}, owner});
 }
 
 void add_tensors(Draft& draft) {

@@ -1,7 +1,7 @@
 // From the caller's values to numbered operations.
-#include "graph/dag.h"
+#include "graph/dag/dag.h"
+#include "graph/dag/simplify.h"
 #include "graph/limits.h"
-#include "graph/simplify.h"
 #include "tensor/shape.h"
 
 namespace restride::graph {
@@ -40,7 +40,10 @@ class Lowering {
       lower({nullptr, nullptr, &kernel});
     }
     for (const External& output : graph_.outputs) dag_.outputs.push_back(lower(output.value, output.label));
-    if (simplify_) share_concats(dag_);
+    if (simplify_) {
+      share_concats(dag_);
+      reshape_before_concats(dag_);
+    }
     dag_.finish(graph_);
     return std::move(dag_);
   }
