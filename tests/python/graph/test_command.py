@@ -111,6 +111,26 @@ def test_a_failure_is_one_line_and_writes_nothing(path, capsys, monkeypatch, arg
     assert {file: file.read_bytes() for file in path.parent.iterdir()} == before
 
 
+@pytest.mark.parametrize(("error", "status"), [(OSError(28, "No space left"), 1), (KeyboardInterrupt(), 130)])
+def test_a_page_that_fails_halfway_leaves_the_earlier_one(path, monkeypatch, error, status):
+    def fail(_):
+        raise error
+
+    page = path.with_name("page.html")
+    page.write_text("an earlier page")
+    monkeypatch.setattr(os, "fsync", fail)
+    assert main(["plan", str(path), "--shape=x=1,4,2", "--html", str(page)]) == status
+    assert page.read_text() == "an earlier page"
+    assert set(path.parent.iterdir()) == {path, page}
+
+
+def test_a_page_keeps_the_permissions_of_the_one_that_it_replaces(plan, tmp_path):
+    page = tmp_path / "page.html"
+    page.touch(0o600)
+    plan("--html", page)
+    assert (page.stat().st_mode & 0o777, page.read_text()[:2]) == (0o600, "<!")
+
+
 def test_without_onnx_the_error_names_the_extra(path):
     script = "import runpy, sys; sys.modules['onnx'] = None; runpy.run_module('restride')"
     done = subprocess.run([sys.executable, "-c", script, "plan", path], capture_output=True, text=True)
