@@ -6,13 +6,15 @@ import os
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import onnx
 import onnx.inliner
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from onnx.external_data_helper import load_external_data_for_tensor, uses_external_data
+from onnx.numpy_helper import to_array
 
-from restride.onnx._node import ModelError, subgraphs
+from restride.onnx._node import ModelError, initializers, subgraphs
 
 Source: TypeAlias = str | os.PathLike[str] | onnx.ModelProto
 
@@ -52,6 +54,7 @@ def _check_names(graph: onnx.GraphProto) -> None:
 
 def _load_external_data(graph: onnx.GraphProto, folder: Path | None) -> None:
     tensors = [*graph.initializer, *(attribute.t for node in graph.node for attribute in node.attribute)]
+    tensors += [part for sparse in graph.sparse_initializer for part in (sparse.values, sparse.indices)]
     for tensor in filter(uses_external_data, tensors):
         location = next((entry.value for entry in tensor.external_data if entry.key == "location"), "")
         whereabouts = f"the data of {tensor.name!r} is in the file {location!r}"
@@ -59,7 +62,7 @@ def _load_external_data(graph: onnx.GraphProto, folder: Path | None) -> None:
             raise ModelError(f"{whereabouts}; pass the model's path, so that it can be found")
         try:
             load_external_data_for_tensor(tensor, str(folder))
-        except (OSError, ValueError, RuntimeError, onnx.checker.ValidationError) as error:
+        except (OSError, TypeError, ValueError, RuntimeError, onnx.checker.ValidationError) as error:
             raise ModelError(f"{whereabouts}, which cannot be read: {error}") from None
         tensor.data_location = onnx.TensorProto.DEFAULT  # or older versions of onnx look for the file again
     for node in graph.node:
@@ -68,12 +71,20 @@ def _load_external_data(graph: onnx.GraphProto, folder: Path | None) -> None:
 
 
 def initial_values(graph: onnx.GraphProto) -> dict[str, NDArray[Any]]:
-    if graph.sparse_initializer:
-        raise ModelError(f"the initializer {graph.sparse_initializer[0].values.name!r} is sparse")
     values = {}
-    for tensor in graph.initializer:
+    for name, tensor in initializers(graph):
+        if name in values:
+            raise ModelError(f"there are two initializers named {name!r}")
         try:
-            values[tensor.name] = onnx.numpy_helper.to_array(tensor)
-        except (KeyError, TypeError, ValueError) as error:
-            raise ModelError(f"the initializer {tensor.name!r} is damaged: {error}") from None
+            values[name] = to_array(tensor) if isinstance(tensor, onnx.TensorProto) else _to_dense(tensor)
+        except (IndexError, KeyError, TypeError, ValueError) as error:
+            raise ModelError(f"the initializer {name!r} is damaged: {error}") from None
     return values
+
+
+def _to_dense(sparse: onnx.SparseTensorProto) -> NDArray[Any]:
+    values, indices = to_array(sparse.values), to_array(sparse.indices)
+    dense = np.zeros(sparse.dims, values.dtype)
+    # Indices count through the flat tensor, or are rows of coordinates.
+    dense[np.unravel_index(indices, dense.shape) if indices.ndim == 1 else tuple(indices.T)] = values
+    return dense

@@ -15,6 +15,8 @@ from restride.onnx._operands import Tensor, is_constant
 _RANDOM = frozenset(
     "Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike".split()
 )
+# ONNX's evaluator knows only the meaning that these have had from that version on.
+_EVALUATED_FROM = {"Hardmax": 13, "LogSoftmax": 13, "Softmax": 13, "Resize": 11, "RoiAlign": 16}
 _BLIND_TO_ELEMENTS = frozenset({"Shape", "Size"})
 
 
@@ -23,7 +25,7 @@ def fold(node: Node, tensors: Mapping[str, Tensor]) -> list[NDArray[Any]] | None
     inputs = {name: tensors[name] for name in node.inputs}
     if node.op in _BLIND_TO_ELEMENTS:
         inputs = {name: np.broadcast_to(False, tensor.shape) for name, tensor in inputs.items()}
-    if node.op in _RANDOM or any(subgraphs(node.proto)) or not all(map(is_constant, inputs.values())):
+    if not all(map(is_constant, inputs.values())) or not _can_evaluate(node):
         return None
     try:
         with np.errstate(all="ignore"):
@@ -33,3 +35,11 @@ def fold(node: Node, tensors: Mapping[str, Tensor]) -> list[NDArray[Any]] | None
     if not all(isinstance(result, np.ndarray | np.generic) for result in results):
         return None
     return [np.asarray(result) for result in results]
+
+
+def _can_evaluate(node: Node) -> bool:
+    if node.op in _RANDOM or any(subgraphs(node.proto)):
+        return False
+    # Before version 7, an operand could be broadcast from any axis on, which the evaluator ignores.
+    broadcasts_from_axis = node.attribute("broadcast") and node.attribute("axis") is not None
+    return not broadcasts_from_axis and node.opset >= _EVALUATED_FROM.get(node.op, 1)

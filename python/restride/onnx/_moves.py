@@ -9,8 +9,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 import restride as rs
+from restride.onnx._containers import HANDOVERS, SEQUENCE_MOVES
 from restride.onnx._node import ModelError
-from restride.onnx._operands import Operands, Tensor
+from restride.onnx._operands import Operands, Tensor, take
 from restride.onnx._resize import resize
 
 
@@ -39,10 +40,7 @@ def _split(node: Operands) -> list[Tensor]:
     axis = normalize_axis_index(node.attribute("axis", 0), node.data.ndim)
     count = len(node.node.proto.output)
     if node.optional_ints("split", 1):
-        sizes = node.ints("split", 1, count)
-        if min(sizes) < 0:
-            raise ModelError(f"'split' is {sizes}, which has a negative size")
-        return rs.split(node.data, axis=axis, sizes=sizes)
+        return rs.split(node.data, axis=axis, sizes=node.sizes("split", 1, count))
     if node.attribute("num_outputs") is None:
         return rs.split(node.data, count, axis)
     if node.attribute("num_outputs") != count:
@@ -53,16 +51,15 @@ def _split(node: Operands) -> list[Tensor]:
 
 def _concat(node: Operands) -> Tensor:
     # Only the first version has a default axis.
-    return rs.concatenate(
-        node.inputs, node.attribute("axis", 1) if node.node.opset < 4 else node.ints("axis")[0]
-    )
+    axis = node.attribute("axis", 1) if node.node.opset < 4 else node.ints("axis")[0]
+    return rs.concatenate(list(map(node.tensor, range(len(node.inputs)))), axis)
 
 
 def _pad(node: Operands) -> Tensor:
     axes = node.axes(3)
     pads = node.ints("paddings" if node.node.opset < 2 else "pads", 1, 2 * len(axes))
     widths = {axis: (pads[i], pads[i + len(axes)]) for i, axis in enumerate(axes)}
-    mode = node.attribute("mode", "constant")
+    mode = node.choice("mode", "constant", "reflect", "edge", "wrap")
     if mode != "constant":
         return rs.pad(node.data, widths, mode)
 
@@ -79,9 +76,9 @@ def _pad(node: Operands) -> Tensor:
 def _center_crop_pad(node: Operands) -> Tensor:
     axes = node.axes()
     widths = {}
-    for axis, extent in zip(axes, node.ints("shape", 1, len(axes)), strict=True):
+    for axis, extent in zip(axes, node.sizes("shape", 1, len(axes)), strict=True):
         growth = extent - node.data.shape[axis]
-        before = math.trunc(growth / 2)
+        before = growth // 2 if growth >= 0 else -(-growth // 2)
         widths[axis] = (before, growth - before)
     return rs.pad(node.data, widths)
 
@@ -102,13 +99,19 @@ def _flatten(node: Operands) -> Tensor:
     return rs.reshape(node.data, (math.prod(shape[:axis]), math.prod(shape[axis:])))
 
 
+def _squeeze(node: Operands) -> Tensor:
+    # An empty input names no axis, but an empty attribute counts as none given.
+    axes = node.optional_ints("axes", 1)
+    return rs.squeeze(node.data, axes if node.node.opset >= 13 else axes or None)
+
+
 def _expand(node: Operands) -> Tensor:
     return rs.broadcast_to(node.data, np.broadcast_shapes(node.data.shape, node.ints("shape", 1)))
 
 
 def _tile(node: Operands) -> Tensor:
     if node.node.opset >= 6:
-        return rs.tile(node.data, node.ints("repeats", 1, node.data.ndim))
+        return rs.tile(node.data, node.sizes("repeats", 1, node.data.ndim))
     repeats = [1] * node.data.ndim
     repeats[normalize_axis_index(node.ints("axis", 2, 1)[0], node.data.ndim)] = node.ints("tiles", 1, 1)[0]
     return rs.tile(node.data, repeats)
@@ -118,11 +121,11 @@ def _gather(node: Operands) -> Tensor:
     indices = node.array("indices", 1)
     if indices is None:
         raise ModelError("it has no 'indices'")
-    return rs.take(node.data, indices, node.attribute("axis", 0))
+    return take(node.data, indices, node.attribute("axis", 0))
 
 
 def _by_blocks(operation: Callable[..., Tensor]) -> Callable[[Operands], Tensor]:
-    return lambda node: operation(node.data, node.ints("blocksize")[0], node.attribute("mode", "DCR"))
+    return lambda node: operation(node.data, node.ints("blocksize")[0], node.choice("mode", "DCR", "CRD"))
 
 
 #: Each returns the output, or a list of them, or raises `NotAMove`.
@@ -133,19 +136,20 @@ MOVES: dict[str, Callable[[Operands], Tensor]] = {
     "Expand": _expand,
     "Flatten": _flatten,
     "Gather": _gather,
-    "Identity": lambda node: node.data,
     "Pad": _pad,
     "Reshape": _reshape,
     "Resize": resize,
     "Slice": _slice,
     "SpaceToDepth": _by_blocks(rs.space_to_depth),
     "Split": _split,
-    "Squeeze": lambda node: rs.squeeze(node.data, node.optional_ints("axes", 1) or None),
+    "Squeeze": _squeeze,
     "Tile": _tile,
     "Transpose": lambda node: rs.transpose(node.data, node.optional_ints("perm")),
     "Unsqueeze": lambda node: rs.expand_dims(node.data, node.ints("axes", 1)),
     "Upsample": resize,
+    **SEQUENCE_MOVES,
+    **HANDOVERS,
 }
 
 #: The moves that keep the order of the elements, and that no engine copies for.
-RESHAPES = frozenset({"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"})
+RESHAPES = frozenset({"Flatten", "Reshape", "Squeeze", "Unsqueeze", *HANDOVERS})

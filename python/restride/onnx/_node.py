@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import graphlib
 import heapq
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import onnx
+
+_LISTED = 8
 
 
 class ModelError(ValueError):
@@ -63,6 +65,12 @@ class Node:
         return f"node {self.name!r} ({self.op})"
 
 
+def listed(items: Sequence[str], separator: str = ", ") -> str:
+    """The first few, for a message."""
+    shown = separator.join(items[:_LISTED])
+    return shown if len(items) <= _LISTED else f"{shown} and {len(items) - _LISTED:,} more"
+
+
 def normal_domain(domain: str) -> str:
     return "" if domain == "ai.onnx" else domain
 
@@ -72,9 +80,14 @@ def subgraphs(proto: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
         yield from [attribute.g] if attribute.HasField("g") else attribute.graphs
 
 
+def initializers(graph: onnx.GraphProto) -> Iterator[tuple[str, onnx.TensorProto | onnx.SparseTensorProto]]:
+    yield from ((tensor.name, tensor) for tensor in graph.initializer)
+    yield from ((sparse.values.name, sparse) for sparse in graph.sparse_initializer)
+
+
 def _captured(proto: onnx.NodeProto) -> Iterator[str]:
     for graph in subgraphs(proto):
-        own = {value.name for values in (graph.input, graph.initializer) for value in values}
+        own = {value.name for value in graph.input} | dict(initializers(graph)).keys()
         own.update(name for node in graph.node for name in node.output)
         read = [name for node in graph.node for name in (*node.input, *_captured(node))]
         read += [value.name for value in graph.output]
@@ -100,7 +113,7 @@ def ordered_nodes(graph: onnx.GraphProto, opsets: Mapping[str, int], given: Cont
     try:
         sorter.prepare()
     except graphlib.CycleError as error:
-        cycle = " -> ".join(str(nodes[position]) for position in error.args[1])
+        cycle = listed([str(nodes[position]) for position in error.args[1]], " -> ")
         raise ModelError(f"the graph has a cycle: {cycle}") from None
 
     ready: list[int] = []

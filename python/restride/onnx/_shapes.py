@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,14 +11,10 @@ from typing import Any
 import numpy as np
 import onnx
 
-from restride.onnx._node import ModelError, Node
-from restride.onnx._operands import Tensor, is_constant
+from restride.onnx._node import ModelError
 
 #: An extent for each symbol, and a whole shape for each tensor.
 GivenShapes = Mapping[str, int | Sequence[int]]
-
-# Inference reads the values of shapes, axes and scales. It would only copy weights.
-_MAX_INFERENCE_ELEMENTS = 256
 
 
 @dataclass(frozen=True)
@@ -37,12 +34,11 @@ class UnresolvedError(ModelError):
 
 class Shapes:
     def __init__(self, graph: onnx.GraphProto, given: GivenShapes) -> None:
-        self._declared = {
-            value.name: value.type for value in (*graph.value_info, *graph.output, *graph.input)
-        }
-        symbols = {dim.dim_param for declared in self._declared.values() for dim in _dims(declared) or ()} - {
-            ""
-        }
+        self._declared = {value.name: value.type for value in (*graph.value_info, *graph.output)}
+        self._sequences: dict[str, list[str]] = {}
+        inputs = [name for value in graph.input for name in self._declare_input(value, given)]
+        symbols = {dim.dim_param for declared in self._declared.values() for dim in _dims(declared) or ()}
+        symbols.discard("")
         tensors = {*self._declared, *(name for node in graph.node for name in node.output)}
         self._extents: dict[str, int] = {}
         self._shapes: dict[str, tuple[int, ...]] = {}
@@ -61,19 +57,43 @@ class Shapes:
                     f"a shape is given for {name!r}, which the model does not have; its symbolic extents are"
                     f" {sorted(symbols)} and its inputs {[value.name for value in graph.input][:8]}"
                 )
+        for name in filter(self._shapes.__contains__, inputs):
+            self._check_given(name, self._shapes[name])
+        # The tensors of a sequence share a declaration, and need not share its symbolic extents.
         for value in graph.input:
             if value.name in self._shapes:
                 self._learn_extents(value.name, self._shapes[value.name])
+
+    def _declare_input(self, value: onnx.ValueInfoProto, given: GivenShapes) -> list[str]:
+        """Returns its tensors. An optional is there, and a sequence is as long as the user's shapes say."""
+        declared = value.type.optional_type.elem_type if value.type.HasField("optional_type") else value.type
+        self._declared[value.name] = declared
+        if not declared.HasField("sequence_type"):
+            return [value.name]
+        names = (f"{value.name}[{position}]" for position in itertools.count())
+        elements = self._sequences[value.name] = list(itertools.takewhile(given.__contains__, names))
+        self._declared.update(dict.fromkeys(elements, declared.sequence_type.elem_type))
+        return elements
 
     def _learn_extents(self, name: str, shape: tuple[int, ...]) -> None:
         for dim, extent in zip(_dims(self._declared[name]) or (), shape, strict=False):
             if dim.dim_param and self._extents.setdefault(dim.dim_param, extent) != extent:
                 known = self._extents[dim.dim_param]
                 raise ModelError(f"{shape} is given for {name!r}, but {dim.dim_param!r} is {known}")
+
+    def _check_given(self, name: str, shape: tuple[int, ...]) -> None:
         if not _fits(shape, self._declared[name]):
             raise ModelError(
                 f"{shape} is given for {name!r}, but the model has {_text(self._declared[name])}"
             )
+
+    def elements_of(self, name: str) -> list[str] | None:
+        """The names of an input's tensors, if it is a sequence."""
+        if self._sequences.get(name) == []:
+            raise UnresolvedError(
+                f"the input {name!r} is a sequence; pass --shape '{name}[0]=N,N,...' and so on"
+            )
+        return self._sequences.get(name)
 
     def of_input(self, name: str) -> TensorType:
         return self._resolve(name, f"the input {name!r}", onnx.TypeProto())
@@ -82,7 +102,8 @@ class Shapes:
         return self._resolve(name, f"its output {name!r}", inferred.get(name, onnx.TypeProto()))
 
     def check_output(self, name: str, shape: tuple[int, ...]) -> None:
-        if name not in self._shapes and not _fits(shape, declared := self._declared[name]):
+        declared = self._declared.get(name, onnx.TypeProto())
+        if name not in self._shapes and not _fits(shape, declared):
             raise ModelError(
                 f"the output {name!r} has shape {shape}, but the model declares {_text(declared)};"
                 f" if the declaration is stale, pass --shape {name}={','.join(map(str, shape))}"
@@ -122,24 +143,6 @@ class Shapes:
             dim.dim_value if _is_fixed(dim) else self._extents.get(dim.dim_param, -1) for dim in dims
         )
         return None if -1 in shape else shape
-
-
-def infer(node: Node, tensors: Mapping[str, Tensor]) -> Any:
-    """The `TypeProto` that ONNX infers for each output, by name: none, if the operator is someone else's."""
-    if not onnx.defs.has(node.proto.op_type, node.opset, node.domain):
-        return {}
-    inputs = {name: tensors[name] for name in node.inputs}
-    return onnx.shape_inference.infer_node_outputs(
-        onnx.defs.get_schema(node.proto.op_type, node.opset, node.domain),
-        node.proto,
-        {name: TensorType(tensor.dtype, tensor.shape).to_proto() for name, tensor in inputs.items()},
-        {
-            name: onnx.numpy_helper.from_array(tensor)
-            for name, tensor in inputs.items()
-            if is_constant(tensor) and tensor.size <= _MAX_INFERENCE_ELEMENTS
-        },
-        opset_imports=[onnx.helper.make_opsetid(*opset) for opset in node.opsets.items()],
-    )
 
 
 def _dims(proto: onnx.TypeProto) -> Sequence[onnx.TensorShapeProto.Dimension] | None:

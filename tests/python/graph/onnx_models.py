@@ -31,6 +31,14 @@ def make_model(*args, opset=21, **kwargs):
     return onnx.helper.make_model(make_graph(*args, **kwargs), opset_imports=opsets, ir_version=10)
 
 
+def single(op, x, operands=(), outputs=("y",), opset=21, **attributes):
+    """A model of one node. None stands for an omitted operand."""
+    names = ["" if operand is None else f"operand{i}" for i, operand in enumerate(operands)]
+    constants = {name: operand for name, operand in zip(names, operands, strict=True) if name}
+    nodes = [node(op, ["x", *names], outputs, "the_node", **attributes)]
+    return make_model(nodes, {"x": x.shape}, outputs, constants, opset=opset)
+
+
 def reference_kernel(kernel_node, model):
     from onnx.reference import ReferenceEvaluator
 

@@ -28,6 +28,56 @@ def test_random_numbers_are_not_folded():
     assert len(load(make_model([node("RandomNormal", [], ["y"], shape=[3])])).kernels) == 1
 
 
+@pytest.mark.parametrize(
+    ("changed", "opset"),
+    [
+        (node("Softmax", ["c"], ["y"], axis=0), 11),
+        (node("Add", ["c", "pair"], ["y"], broadcast=1, axis=0), 6),
+    ],
+)
+def test_an_older_meaning_is_not_folded_by_the_newer(changed, opset):
+    proto = make_model([changed], constants={"c": counting(2, 2), "pair": counting(2)}, opset=opset)
+    assert len(load(proto).kernels) == 1
+
+
+def test_the_first_operator_sets_have_shapes_too():
+    nodes = [
+        node("Relu", ["x"], ["a"], consumed_inputs=[0]),
+        node("Gemm", ["a", "w", "bias"], ["b"], broadcast=1, transB=1),
+        node("Concat", ["a", "b"], ["y"]),
+    ]
+    proto = make_model(nodes, {"x": X.shape}, constants={"w": counting(3, 6), "bias": counting(3)}, opset=1)
+    del proto.opset_import[:]
+    proto.ir_version = 2
+    assert load(proto).tensors["y"].shape == (2, 9)
+
+
+def test_the_higher_of_two_versions_of_a_domain_counts():
+    proto = make_model([node("Tile", ["x", "repeats"], ["y"])], {"x": X.shape}, constants={"repeats": [2, 1]})
+    proto.opset_import.add(domain="ai.onnx", version=1)
+    assert load(proto).tensors["y"].shape == (4, 6)
+
+
+@pytest.mark.parametrize("indices", [[1, 8], [[0, 1], [1, 2]]])
+def test_a_sparse_initializer(indices):
+    proto = make_model([node("Add", ["x", "w"], ["y"])], {"x": X.shape})
+    parts = onnx.numpy_helper.from_array(X[0, :2], "w"), onnx.numpy_helper.from_array(np.array(indices))
+    proto.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(*parts, X.shape))
+    expected = X.copy()
+    expected.flat[[1, 8]] += X[0, :2]
+    np.testing.assert_array_equal(run(proto, {"x": X})[1]["y"], expected)
+
+
+def test_a_model_deeper_than_the_stack():
+    depth = 3000
+    nodes = [node("Transpose" if i % 3 else "Neg", [str(i)], [str(i + 1)]) for i in range(depth)]
+    model = load(make_model(nodes[::-1], {"0": X.shape}, [str(depth)]))
+    assert model.graph.plan().copied_bytes == 0
+    nodes[0].input[0] = str(depth)
+    with pytest.raises(ModelError, match=r"cycle: .{,400} and 2,993 more$"):
+        load(make_model(nodes, outputs=[str(depth)]))
+
+
 def test_nodes_may_come_in_any_order():
     _, results = run(make_model([node("Neg", ["y"], ["z"]), *RELU], {"x": X.shape}, ["z"]), {"x": X})
     np.testing.assert_array_equal(results["z"], -X.clip(0))
@@ -145,6 +195,13 @@ def test_a_broken_graph_is_named(nodes, outputs, message):
         load(make_model(nodes, {"x": X.shape}, outputs))
 
 
+def test_an_input_or_an_output_that_cannot_be_is_named():
+    with pytest.raises(ModelError, match=r"the input 'x': .*too big"):
+        load(make_model(RELU, {"x": (2**40, 2**40)}))
+    with pytest.raises(ModelError, match="the output 'y'"):
+        load(make_model([], constants={"y": np.array(["text"], object)}))
+
+
 def test_every_truncation_is_noticed(tmp_path):
     proto = make_model(RELU, {"x": X.shape})
     del proto.opset_import[1:]
@@ -156,7 +213,8 @@ def test_every_truncation_is_noticed(tmp_path):
 
 
 def test_external_data(tmp_path):
-    path, data = tmp_path / "modèle léger.onnx", tmp_path / "poids é.bin"
+    (folder := tmp_path / "mes réseaux").mkdir()
+    path, data = folder / "modèle léger.onnx", folder / "poids é.bin"
     proto = make_model([node("Add", ["x", "w"], ["y"])], {"x": X.shape}, constants={"w": X * 2})
     onnx.save(proto, path, save_as_external_data=True, location=data.name, size_threshold=0)
     np.testing.assert_array_equal(run(path, {"x": X})[1]["y"], X * 3)

@@ -2,21 +2,13 @@
 
 import numpy as np
 import pytest
-from onnx_models import counting, make_model, node, run
+from onnx_models import counting, make_model, node, run, single
 
 from restride.onnx import ModelError, load
 
 X = counting(2, 5)
 IMAGE = counting(1, 1, 2, 3)
 INT_MAX, INT_MIN = np.iinfo(np.int64).max, np.iinfo(np.int64).min
-
-
-def single(op, x, operands=(), outputs=("y",), opset=21, **attributes):
-    """A model of one node. None stands for an omitted operand."""
-    names = ["" if operand is None else f"operand{i}" for i, operand in enumerate(operands)]
-    constants = {name: operand for name, operand in zip(names, operands, strict=True) if name}
-    nodes = [node(op, ["x", *names], outputs, "the_node", **attributes)]
-    return make_model(nodes, {"x": x.shape}, outputs, constants, opset=opset)
 
 
 def scales(*factors):
@@ -41,6 +33,7 @@ MOVES = {
     "pad-crops-its-border": (single("Pad", X, [[0, -6, 0, 3], np.float32(7)]), X, np.full((2, 2), 7)),
     "reshape-1": (single("Reshape", X, opset=4, shape=[0, -1, 1]), X, X[..., None]),
     "squeeze-11": (single("Squeeze", IMAGE, opset=12, axes=[-3]), IMAGE, IMAGE[:, 0]),
+    "squeeze-none": (single("Squeeze", IMAGE, [np.zeros(0, np.int64)]), IMAGE, IMAGE),
     "squeeze-all": (single("Squeeze", IMAGE), IMAGE, IMAGE[0, 0]),
     "unsqueeze-11": (single("Unsqueeze", X, opset=12, axes=[-1, 0]), X, X[None, ..., None]),
     "concat-1": (single("Concat", X, [X], opset=3), X, np.hstack([X, X])),
@@ -81,18 +74,10 @@ def test_split(opset, attributes, sizes):
     np.testing.assert_array_equal(np.concatenate(list(results.values())), x)
 
 
-@pytest.mark.parametrize(
-    ("factor", "attributes", "why"),
-    [
-        (2, {"mode": "linear"}, "interpolates"),
-        (1.5, {}, "from 3 to 4 elements"),
-        (3, {"coordinate_transformation_mode": "asymmetric"}, "unevenly"),
-    ],
-)
-def test_a_resize_that_is_no_plain_repeat_stays_a_kernel(factor, attributes, why):
-    model = load(single("Resize", IMAGE, [None, scales(1, 1, 1, factor)], **attributes))
-    assert why in model.unimported[model.kernels[0]]
-    assert model.unplanned_bytes == 0
+def test_a_gather_by_very_many_irregular_indices_stays_a_kernel():
+    indices = np.random.default_rng(0).integers(0, 5, 400_000)
+    model = load(single("Gather", X, [indices], axis=1))
+    assert "of its indices are irregular" in model.unimported[model.kernels[0]]
 
 
 def test_a_gather_by_computed_indices_stays_a_kernel():
@@ -114,6 +99,13 @@ def test_a_gather_by_computed_indices_stays_a_kernel():
         (single("Split", X, [[2, 2]], ["a", "b"], axis=1), "5"),
         (single("Split", X, [[-1, 2]], ["a", "b"], axis=1), "negative size"),
         (single("Pad", X, [[1, 1]]), "needs 4 values"),
+        (single("Pad", X, [[1] * 4], mode="symmetric"), "'mode' is 'symmetric'"),
+        (single("Tile", X, [[1, -1]]), "negative"),
+        (single("Resize", X, [None, scales(1, 0)]), "positive"),
+        (single("Resize", X, [None, scales(1, np.inf)]), "finite"),
+        (single("Resize", X, [None, scales(1, 2), [2, 10]]), "both"),
+        (single("Resize", X, [None, scales(1, 2)], nearest_mode="up"), "'nearest_mode' is 'up'"),
+        (single("Resize", X, [None, scales(1, 2)], coordinate_transformation_mode="odd"), "'odd'"),
         (single("Gather", X, [[5]], axis=1), "5"),
         (single("Transpose", X, perm=[0, 0]), "transpose"),
         (single("Expand", X, [[3, 5]]), "mismatch"),

@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 from onnx_models import onnx, run
 
-from restride.onnx import ModelError, load
+from restride.onnx import load
+from restride.onnx._containers import HANDOVERS
 from restride.onnx._moves import MOVES
+
+# How many inputs are data, where that is not one.
+DATA_INPUTS = {"Concat": 1000, "SequenceInsert": 2}
 
 
 def load_cases():
@@ -24,50 +28,54 @@ def load_cases():
     ]
 
 
-def is_about_tensors(case):
-    return all(value.type.HasField("tensor_type") for value in case.model.graph.input)
+def interpolates(node):
+    return node.op_type == "Resize" and any(
+        each.name == "mode" and each.s != b"nearest" for each in node.attribute
+    )
 
 
-def is_plain_repeat(x, y):
-    if any(after % before for before, after in zip(x.shape, y.shape, strict=True)):
-        return False
-    return np.array_equal(np.kron(x, np.ones(np.floor_divide(y.shape, x.shape))), y)
+def flattened(values, items):
+    """A sequence's tensors are inputs and outputs of their own. An empty optional is none."""
+    named = {}
+    for value, item in zip(values, items, strict=True):
+        if isinstance(item, list):
+            named |= {f"{value.name}[{position}]": tensor for position, tensor in enumerate(item)}
+        elif item is not None:
+            named[value.name] = item
+    return {name: np.array(array, order="C") for name, array in named.items()}
 
 
 CASES = load_cases()
-TENSOR_CASES = list(filter(is_about_tensors, CASES))
 
 
-@pytest.mark.parametrize("case", TENSOR_CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_case(case):
     """The cases pass pads, starts and shapes as inputs, which become initializers here."""
     ((arrays, expected),) = case.data_sets
     proto = onnx.ModelProto.FromString(case.model.SerializeToString())
-    operator = proto.graph.node[0].op_type
-    inputs = {
-        value.name: np.array(array, order="C") for value, array in zip(proto.graph.input, arrays, strict=True)
-    }
-    for name in [] if operator == "Concat" else list(inputs)[1:]:
-        proto.graph.initializer.append(onnx.numpy_helper.from_array(inputs.pop(name), name))
+    graph, node = proto.graph, proto.graph.node[0]
+    inputs, expected = flattened(graph.input, arrays), flattened(graph.output, expected)
+    for name in node.input[DATA_INPUTS.get(node.op_type, 1) :]:
+        if name:
+            graph.initializer.append(onnx.numpy_helper.from_array(inputs.pop(name), name))
+    if len(arrays) == 1 and arrays[0] is None:
+        # A plan takes its optional inputs to be there, so an empty one has to come from the model.
+        graph.node.insert(0, onnx.helper.make_node("Optional", [], [graph.input.pop().name]))
+    shapes = {name: array.shape for name, array in inputs.items()}
 
-    if operator == "Resize" and not is_plain_repeat(arrays[0], expected[0]):
-        model = load(proto)
+    if interpolates(node):
+        model = load(proto, shapes)
         assert list(model.unimported) == model.kernels != []
-        assert model.tensors[model.outputs[0]].shape == expected[0].shape
+        assert model.tensors[model.outputs[0]].shape == expected[model.outputs[0]].shape
         return
-    model, results = run(proto, inputs)
+    model, results = run(proto, inputs, shapes=shapes)
     assert model.kernels == []
-    for result, wanted in zip(results.values(), expected, strict=True):
-        np.testing.assert_array_equal(result, wanted, strict=True)
+    assert results.keys() == expected.keys()
+    for name, result in results.items():
+        np.testing.assert_array_equal(result, expected[name], strict=True)
 
 
 def test_every_operator_has_cases():
-    assert {case.model.graph.node[0].op_type for case in TENSOR_CASES} == MOVES.keys()
-
-
-@pytest.mark.parametrize(
-    "case", [case for case in CASES if not is_about_tensors(case)], ids=lambda case: case.name
-)
-def test_sequences_and_optionals_are_refused(case):
-    with pytest.raises(ModelError, match="only tensors can be planned"):
-        load(case.model)
+    # Those that have none are in test_onnx_containers.py.
+    untested = MOVES.keys() - {case.model.graph.node[0].op_type for case in CASES}
+    assert untested <= {*HANDOVERS, "ConcatFromSequence"} - {"Identity"}
