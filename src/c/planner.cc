@@ -122,7 +122,7 @@ restride_status restride_graph_constant(restride_graph* graph, const char* name,
                                         const restride_desc* desc, restride_value** result) {
   return c::give(__func__, result, [&] {
     return c::required(graph, "graph")
-        .graph.constant(c::to_name(name), {data, c::to_desc(c::required(desc, "desc"))});
+        .graph.constant(c::to_name(name), c::to_view(data, c::required(desc, "desc"), "data"));
   });
 }
 
