@@ -27,7 +27,7 @@ void fill_vectors(Band& band, int64_t width, std::vector<Band>& leftovers) {
     }
     // A period that reads less than a vector could not load whole ones at the end of its source.
     for (const int64_t stride : band.loops.back().src) {
-      while (stride != 0 && factor * std::abs(stride) < width && factor * band.row_bytes <= longest)
+      while (stride != 0 && std::abs(stride) < ceil_div(width, factor) && factor * band.row_bytes <= longest)
         factor *= 2;
     }
     if (factor == 1) return;
