@@ -62,7 +62,9 @@ def _load_external_data(graph: onnx.GraphProto, folder: Path | None) -> None:
             raise ModelError(f"{whereabouts}; pass the model's path, so that it can be found")
         try:
             load_external_data_for_tensor(tensor, str(folder))
-        except (OSError, TypeError, ValueError, RuntimeError, onnx.checker.ValidationError) as error:
+        except TypeError:
+            raise ModelError(f"{whereabouts}, and onnx opens only paths that are UTF-8") from None
+        except (OSError, ValueError, RuntimeError, onnx.checker.ValidationError) as error:
             raise ModelError(f"{whereabouts}, which cannot be read: {error}") from None
         tensor.data_location = onnx.TensorProto.DEFAULT  # or older versions of onnx look for the file again
     for node in graph.node:

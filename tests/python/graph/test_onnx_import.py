@@ -1,5 +1,8 @@
 """Folding, shapes, control flow and files."""
 
+import os
+import shutil
+
 import numpy as np
 import pytest
 from onnx_models import counting, declared, make_graph, make_model, node, onnx, run
@@ -219,6 +222,9 @@ def test_external_data(tmp_path):
     onnx.save(proto, path, save_as_external_data=True, location=data.name, size_threshold=0)
     np.testing.assert_array_equal(run(path, {"x": X})[1]["y"], X * 3)
 
+    latin1 = shutil.copytree(folder, tmp_path / os.fsdecode(b"r\xe9seaux"))
+    with pytest.raises(ModelError, match="only paths that are UTF-8"):
+        load(latin1 / path.name)
     with pytest.raises(ModelError, match="pass the model's path"):
         load(onnx.load(path, load_external_data=False))
     data.write_bytes(data.read_bytes()[:-4])
