@@ -5,6 +5,7 @@
 //   arrays/      from arrays to the library's views, and from results to arrays
 //   fusing/      lazy values, `fuse` and `plan`, which defer the last step
 //   repeats/     what an eager call or a fused function did before, so that it need not be worked out again
+//   portable/    plans in pickles, and results in chunks
 //   graph/       `Graph`, whose values are lazy too, and `pack`
 #define RESTRIDE_DEFINE_NUMPY_API
 

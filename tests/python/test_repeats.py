@@ -75,6 +75,15 @@ def test_a_repeated_call_still_checks_out(flip):
     assert_same(out, x)
 
 
+def test_a_repeated_call_may_give_a_tensor():
+    for reorder in rs.reorder, rs.fuse(rs.reorder):
+        for i in range(ENOUGH):
+            x = numbered(1, 3, 2, 2) + i
+            result = reorder(x, "nChw8c")
+            assert (result.layout, result.data.shape) == ("nChw8c", (1, 1, 2, 2, 8))
+            assert_same(np.asarray(result), x)
+
+
 def test_a_repeated_fill_reads_its_value():
     out = np.zeros(3, np.int32)
     for i in range(ENOUGH):

@@ -6,12 +6,9 @@
 
 namespace restride::python {
 
-nb::object CallArguments::keyword_dict() const {
-  nb::object dict;
-  for_each_keyword([&](nb::handle name, nb::handle value) {
-    if (!dict.is_valid()) dict = nb::dict();
-    dict[name] = value;
-  });
+nb::dict CallArguments::keyword_dict() const {
+  nb::dict dict;
+  for_each_keyword([&](nb::handle name, nb::handle value) { dict[name] = value; });
   return dict;
 }
 

@@ -14,6 +14,10 @@ struct CallArguments {
   /// Null; a dict; or a tuple of names, whose values follow the positional arguments.
   nb::handle keywords;
 
+  static CallArguments of_vectorcall(PyObject* const* args, size_t count, PyObject* names) {
+    return {{args, static_cast<size_t>(PyVectorcall_NARGS(count))}, names};
+  }
+
   template <class Visit>
   void for_each_keyword(Visit visit) const {
     if (!keywords) return;
@@ -26,8 +30,7 @@ struct CallArguments {
         visit(name, value);
     }
   }
-  /// A new dict, or null if there are no keywords.
-  nb::object keyword_dict() const;
+  nb::dict keyword_dict() const;
 };
 
 /// The name and parameters of a function.

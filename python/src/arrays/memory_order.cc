@@ -6,12 +6,6 @@
 namespace restride::python {
 namespace {
 
-Dims row_major_order(size_t rank) {
-  Dims order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
-
 /// Whether `axis` lies outside `other` in all the arrays that have both. Nothing if none has.
 std::optional<bool> lies_outside(int64_t axis, int64_t other, std::span<const Geometry> arrays) {
   std::optional<bool> verdict;
@@ -49,6 +43,12 @@ Dims order_by_strides(std::span<const Geometry> arrays) {
     }
     order.insert(place, axis);
   }
+  return order;
+}
+
+Dims row_major_order(int rank) {
+  Dims order(rank);
+  std::iota(order.begin(), order.end(), 0);
   return order;
 }
 

@@ -20,6 +20,7 @@ Dims dense_strides(Ints shape, Ints order, int64_t element_size);
 /// or where the arrays disagree.
 Dims order_by_strides(std::span<const Geometry> arrays);
 
+Dims row_major_order(int rank);
 Dims column_major_order(int rank);
 Dims channels_last_order(int rank);
 

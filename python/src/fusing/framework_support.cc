@@ -19,7 +19,7 @@ nb::object view_of(nb::handle base, nb::handle elements, nb::object function, nb
   recipe->function = std::move(function);
   recipe->args = nb::make_tuple(base, argument);
   Operand operand = Lazy::checked_from(elements).operand();
-  return Lazy::checked_from(base).derive_view(std::move(operand), recipe, Lazy::kWholeResult, false);
+  return Lazy::checked_from(base).derive(std::move(operand), recipe);
 }
 
 nb::object present(nb::handle object, nb::handle element_strides, bool keep_channels_last) {

@@ -42,6 +42,9 @@ class FrozenPlan {
     QuickDescriber describer;
   };
 
+  static constexpr std::string_view kNoGradient = "a plan cannot carry (fuse can)";
+
+  static bool is_array_like(nb::handle object);
   void match(nb::handle expected, nb::handle given, Addresses& inputs) const;
   void match_array(nb::handle given, Addresses& inputs) const;
   void import_and_match(nb::handle given, Addresses& inputs) const;

@@ -96,9 +96,9 @@ nb::object Lazy::derive_copy(Operand&& operand) const {
   return object;
 }
 
-nb::object Lazy::derive_view(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe, int part,
-                             bool may_copy) {
-  if (!operand_.kind->is_mutable) return derive_copy(std::move(operand));
+nb::object Lazy::derive(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe, int part,
+                        bool may_copy) {
+  if (!recipe || !operand_.kind->is_mutable) return derive_copy(std::move(operand));
   recipe->base = nb::borrow(object());
   nb::object object = create(std::move(operand), recording_, false);
   Lazy& view = of(object);
@@ -107,7 +107,6 @@ nb::object Lazy::derive_view(Operand&& operand, const std::shared_ptr<ViewRecipe
   view.recipe_ = recipe;
   view.part_ = part;
   view.may_copy_ = may_copy;
-
   recording_->add_pending(view);
   return object;
 }

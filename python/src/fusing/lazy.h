@@ -48,9 +48,9 @@ class Lazy {
   /// Has the lazy value of an argument let go of its array and recording, and take up those of a later call.
   void stand_down();
   void stand_for(nb::handle argument, MemorySpan span, const std::shared_ptr<Recording>& recording);
-  nb::object derive_copy(Operand&& operand) const;
-  nb::object derive_view(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe, int part,
-                         bool may_copy);
+  /// A lazy value for the result of an operation on this one. With a recipe it is a view, or a part of one.
+  nb::object derive(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe = {},
+                    int part = kWholeResult, bool may_copy = false);
   /// What the function sees: this value, or its disguise.
   nb::object disguised() const;
   void set_strides(Dims strides, bool keep_channels_last);
@@ -90,6 +90,7 @@ class Lazy {
   static Lazy* behind_disguise(nb::handle object);
   static nb::object create(Operand&& operand, const std::shared_ptr<Recording>& recording, bool is_tensor);
 
+  nb::object derive_copy(Operand&& operand) const;
   const Lazy& root() const { return is_view() ? of(root_) : *this; }
   Lazy& root() { return is_view() ? of(root_) : *this; }
 

@@ -49,9 +49,8 @@ nb::object call_method(const Operation& operation, nb::handle unbound, Packing p
   const CallArguments arguments{{all.data(), all.size() - keyword_count}, given.keywords};
   if (nb::object result = record(Lazy::of(self), operation, unbound, arguments); result.is_valid())
     return result;
-  const nb::object kwargs = given.keyword_dict();
   return fallback("call_method")(nb::handle(self), nb::str(std::string(operation.signature.name()).c_str()),
-                                 tuple_of(given.positional), kwargs.is_valid() ? kwargs : nb::dict());
+                                 tuple_of(given.positional), given.keyword_dict());
 }
 
 /// NumPy's own method or attribute for an operation, as a function. Set when the types are defined.

@@ -24,9 +24,7 @@ struct BoxedPlan {
 FrozenPlan& frozen_plan(PyObject* self) { return *unbox<BoxedPlan>(self).frozen; }
 
 PyObject* call_plan(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
-  return guarded([&] {
-    return frozen_plan(self).call({{args, static_cast<size_t>(PyVectorcall_NARGS(count))}, keywords});
-  });
+  return guarded([&] { return frozen_plan(self).call(CallArguments::of_vectorcall(args, count, keywords)); });
 }
 
 PyObject* explain(PyObject* self, PyObject* /*unused*/) {

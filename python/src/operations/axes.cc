@@ -48,7 +48,7 @@ Results apply_reshape(Call& call) {
 
 Results apply_ravel(Call& call) {
   const auto [x, order] = call.arguments<2>();
-  call.set_view_strides({});  // unlike reshape, it copies whatever is not row-major
+  call.order().set_view_strides({});  // unlike reshape, it copies whatever is not row-major
   return reshape_in_order(call, call.input(x), {-1}, order);
 }
 
@@ -68,7 +68,7 @@ Results apply_depth_exchange(Call& call) {
   const std::string_view order = mode.to_text("DCR");
   if (order != "DCR" && order != "CRD") mode.reject(ErrorKind::value, "'DCR' or 'CRD'");
   const Value input = call.input(x);
-  call.keep_channels_last();
+  call.order().keep_channels_last();
   return kExchange(input, block.to_int(), order == "DCR" ? DepthOrder::dcr : DepthOrder::crd);
 }
 

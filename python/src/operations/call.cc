@@ -5,7 +5,6 @@
 #include "arrays/result.h"
 #include "fusing/lazy.h"
 #include "restride/gather.h"
-#include "restride/views.h"
 
 namespace restride::python {
 namespace {
@@ -41,90 +40,41 @@ void Call::look_for_lazy(nb::handle object) {
 }
 
 Operand Call::import(nb::handle object, std::string_view name) const {
-  Operand operand = import_unlisted(object, name);
+  Lazy* lazy = first_lazy_ ? Lazy::from(object) : nullptr;
+  if (lazy && !lazy->is_proxy() && &lazy->recording() == &first_lazy_->recording()) return lazy->use();
+  Operand operand = import_memory(object, Access::read, this->name(), name).to_operand();
   if (imports_) {
     imports_->objects.push_back(object.ptr());
     imports_->values.push_back(operand.value);
   }
+  // Nothing would tell the recording of a write to this array.
+  return first_lazy_ && !out() ? snapshot(operand) : std::move(operand);
+}
+
+Operand Call::result(Value&& value) const {
+  Operand operand{std::move(value), *type_, kind_, owner_, {}, false, sources_, device_};
+  order_.apply_to(operand, makes_views());
   return operand;
 }
 
-Operand Call::import_unlisted(nb::handle object, std::string_view name) const {
-  if (!first_lazy_) return import_memory(object, Access::read, this->name(), name).to_operand();
-  Lazy* lazy = Lazy::from(object);
-  if (lazy && !lazy->is_proxy() && &lazy->recording() == &first_lazy_->recording()) return lazy->use();
-  // Nothing would tell the recording of a write to any other array.
-  Operand operand = import_memory(object, Access::read, this->name(), name).to_operand();
-  return out() ? std::move(operand) : snapshot(operand);
+/// The value that the operation gets for an input.
+Value Call::take_value(Operand& operand) {
+  Value value = std::move(operand.value);
+  // To NumPy, a Tensor is its logical array.
+  if (is_numpy() && !value.layout().is_row_major()) value = reorder(value, {});
+  order_.note_input(value, operand);
+  return value;
 }
 
-Value Call::inherit(Operand&& operand) {
+Value Call::input(const Argument& array) {
+  look_for_lazy(array.object());
+  Operand operand = import(array.object(), array.name());
   type_ = std::move(operand.type);
   kind_ = operand.kind;
   device_ = operand.device;
   owner_ = std::move(operand.owner);
   sources_ = std::move(operand.sources);
-  Value value = as_seen(std::move(operand.value));
-  note_input(value, operand);
-  return value;
-}
-
-void Call::note_input(const Value& value, Operand& operand) {
-  has_channels_last_input_ |= operand.keeps_channels_last;
-  are_all_channels_last_ &=
-      operand.kind->has_channels_last && is_channels_last(value.shape(), operand.strides);
-  if (!is_numpy()) return;
-  if (first_input_) return other_inputs_.push_back({value, std::move(operand.strides)});
-  first_input_.emplace(Input{value, std::move(operand.strides)});
-}
-
-Geometry Call::geometry_of(const Value& view, size_t input) const {
-  const auto& [base, strides] = input == 0 ? first_input_.value() : other_inputs_[input - 1];
-  if (!strides.empty()) return {view.shape(), view_strides(view, base, strides)};
-  return {view.shape(), view_strides(view, base, dense_strides(base.shape(), {}, base.dtype().size()))};
-}
-
-bool Call::has_only_row_major_inputs() const {
-  const auto is_usual = [](const Input& input) {
-    return input.strides.empty() || runs_row_major({input.value.shape(), input.strides});
-  };
-  return first_input_ && is_usual(*first_input_) && std::ranges::all_of(other_inputs_, is_usual);
-}
-
-void Call::keep_order(Span<Value> views) {
-  if (!follows_numpy_order()) return keep_channels_last();
-  if (has_only_row_major_inputs()) return;
-  std::vector<Geometry> arrays;
-  arrays.reserve(views.size());
-  for (size_t i = 0; i < views.size(); ++i) arrays.push_back(geometry_of(views[i], i));
-  order_ = order_by_strides(arrays);
-}
-
-Operand Call::result(Value&& value) const {
-  Operand operand{std::move(value), *type_, kind_, owner_, {}, has_channels_last_input_, sources_, device_};
-  if (!kind_->is_mutable || !operand.value.layout().is_row_major() || operand.value.size() == 0)
-    return operand;
-  if (makes_views()) {
-    operand.strides = view_strides_ ? *view_strides_ : geometry_of(operand.value).strides;
-    // Only NumPy has such views.
-    if (kind_->framework && std::ranges::any_of(operand.strides, [](int64_t stride) { return stride < 0; }))
-      operand.strides.clear();
-  } else if (keeps_channels_last_ && operand.value.rank() >= 4) {
-    operand.lay_out(channels_last_order(operand.value.rank()));
-  } else if (!order_.empty() && std::ssize(order_) == operand.value.rank()) {
-    operand.lay_out(order_);
-  }
-  return operand;
-}
-
-/// To NumPy, a Tensor is its logical array.
-Value Call::as_seen(Value&& value) const {
-  return is_numpy() && !value.layout().is_row_major() ? reorder(value, {}) : std::move(value);
-}
-
-Value Call::input(const Argument& array) {
-  look_for_lazy(array.object());
-  return inherit(import(array.object(), array.name()));
+  return take_value(operand);
 }
 
 std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<ElementType>& type) {
@@ -137,7 +87,6 @@ std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<Elem
   values.reserve(objects.size());
   owner_ = checked(PyTuple_New(std::ssize(objects)));
   type_ = type;
-  if (is_numpy()) other_inputs_.reserve(objects.size() - 1);
   std::vector<Sources> sources;
   for (size_t i = 0; i < objects.size(); ++i) {
     Operand operand = import(objects[i], "an input");
@@ -155,8 +104,7 @@ std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<Elem
       }
       operand.value = checked_cast(operand.value, operand.type, *type_, name());
     }
-    values.push_back(as_seen(std::move(operand.value)));
-    note_input(values.back(), operand);
+    values.push_back(take_value(operand));
     PyTuple_SET_ITEM(owner_.ptr(), i, operand.owner.release().ptr());
   }
   sources_ = merge_sources(sources);
@@ -200,9 +148,8 @@ nb::object Call::deliver(Results&& results, const std::shared_ptr<ViewRecipe>& r
   if (is_numpy() && out) fail(ErrorKind::type, name(), {"out= is not recorded"});
   if (first_lazy_ && out) first_lazy_->recording().require_data(joined({name(), " with out="}));
   const auto record = [&](Value&& value, int part) {
-    nb::object lazy = recipe ? first_lazy_->derive_view(result(std::move(value)), recipe, part,
-                                                        aliasing_ == Aliasing::view_if_possible)
-                             : first_lazy_->derive_copy(result(std::move(value)));
+    nb::object lazy =
+        first_lazy_->derive(result(std::move(value)), recipe, part, aliasing_ == Aliasing::view_if_possible);
     return is_bare_ ? lazy : Lazy::of(lazy).disguised();
   };
 

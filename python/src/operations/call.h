@@ -5,7 +5,7 @@
 
 #include "arguments/argument.h"
 #include "arrays/array.h"
-#include "operations/operation.h"
+#include "operations/result_order.h"
 #include "restride/ops.h"
 
 namespace restride::python {
@@ -21,7 +21,8 @@ class Call {
         dialect_(dialect),
         given_(arguments),
         bound_(operation.signature.bind(arguments)),
-        aliasing_(operation.aliasing) {}
+        aliasing_(operation.aliasing),
+        order_(dialect) {}
 
   // For the operation
 
@@ -58,21 +59,7 @@ class Call {
   /// Casts `value`, which has `type()`, and with it the results.
   Value cast(const Value& value, const ElementType& type);
   void set_aliasing(Aliasing aliasing) { aliasing_ = aliasing; }
-
-  // Unless one of these is called, a new array is row-major, and a view has the strides that its steps give.
-
-  /// The shape and strides of a view of an input, in NumPy's dialect.
-  Geometry geometry_of(const Value& view, size_t input = 0) const;
-  /// Whether NumPy's own function would make the result, from NumPy's arrays.
-  bool follows_numpy_order() const { return is_numpy() && !kind_->framework; }
-  bool has_only_row_major_inputs() const;
-  /// The order of the result's axes in memory, outermost first.
-  void set_order(Dims order) { order_ = std::move(order); }
-  void set_view_strides(Ints strides) { view_strides_.emplace(strides); }
-  /// If all inputs are PyTorch's channels-last tensors, so are the results.
-  void keep_channels_last() { keeps_channels_last_ = are_all_channels_last_; }
-  /// That, or NumPy's order "K" for these views, one of each input.
-  void keep_order(Span<Value> views);
+  ResultOrder& order() { return order_; }
 
   /// Whether the call is part of a plan, where nothing can be left to NumPy.
   bool is_planned() const;
@@ -106,10 +93,7 @@ class Call {
   nb::handle out() const;
   void look_for_lazy(nb::handle object);
   Operand import(nb::handle object, std::string_view name) const;
-  Operand import_unlisted(nb::handle object, std::string_view name) const;
-  Value inherit(Operand&& operand);
-  Value as_seen(Value&& value) const;
-  void note_input(const Value& value, Operand& operand);
+  Value take_value(Operand& operand);
   Operand result(Value&& value) const;
 
   const Operation& operation_;
@@ -129,19 +113,7 @@ class Call {
   Device device_;
   nb::object owner_;
   Sources sources_;
-
-  /// In NumPy's dialect, the inputs and the strides of their arrays. The first needs no allocation.
-  struct Input {
-    Value value;
-    Dims strides;
-  };
-  std::optional<Input> first_input_;
-  std::vector<Input> other_inputs_;
-  bool has_channels_last_input_ = false;
-  bool are_all_channels_last_ = true;
-  bool keeps_channels_last_ = false;
-  Dims order_;
-  std::optional<Dims> view_strides_;
+  ResultOrder order_;
 };
 
 inline Value flattened(const Value& x) { return reshape(x, {-1}); }

@@ -10,7 +10,7 @@ Results apply_copy(Call& call) {
   const std::string_view name = order.to_text(kDefaultOrder == 'K' ? "K" : "C");
   if (name != "K" && name != "C") order.reject(ErrorKind::value, "'K' or 'C', as results are row-major");
   Value input = call.input(x);
-  if (name == "K") call.keep_order({input});
+  if (name == "K") call.order().keep({input});
   return input;
 }
 
@@ -20,7 +20,7 @@ Results apply_astype(Call& call) {
   const Value input = call.input(x);
   const ElementType type = dtype.to_type();
   if (!copy.to_bool(true) && type == call.type()) call.set_aliasing(Aliasing::view);
-  call.keep_order({input});
+  call.order().keep({input});
   return call.cast(input, type);
 }
 

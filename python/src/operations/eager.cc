@@ -16,8 +16,7 @@ struct Function {
 
 PyObject* call_function(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
   return guarded([&] {
-    return perform(*unbox<Function>(self).operation,
-                   {{args, static_cast<size_t>(PyVectorcall_NARGS(count))}, keywords});
+    return perform(*unbox<Function>(self).operation, CallArguments::of_vectorcall(args, count, keywords));
   });
 }
 

@@ -56,8 +56,8 @@ Value index_with_list(Call& call, const Value& x, Span<Index> items, size_t posi
   // Next to a list, integers count as lists too. Unless they are all neighbours, the new axes come first.
   const bool stays =
       std::ranges::is_partitioned(before, makes_axis) && std::ranges::is_partitioned(after, is_integer);
-  call.set_order(
-      order_after_list(call.geometry_of(selected), axis, stays ? axis : 0, std::ssize(list.shape)));
+  call.order().set(
+      order_after_list(call.order().geometry_of(selected), axis, stays ? axis : 0, std::ssize(list.shape)));
   if (stays) return taken;
   Dims source, destination;
   for (int64_t i = 0; i < std::ssize(list.shape); ++i) {

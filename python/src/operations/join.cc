@@ -29,7 +29,7 @@ void check_casting(const Argument& casting, const Argument& dtype) {
 
 Value concatenate_in_order(Call& call, Span<Value> inputs, int64_t axis) {
   Value joined = concatenate(inputs, axis);
-  call.keep_order(inputs);
+  call.order().keep(inputs);
   return joined;
 }
 
@@ -47,9 +47,9 @@ Results apply_stack(Call& call) {
   check_casting(casting, dtype);
   std::vector<Value> inputs = inputs_to_join(call, arrays, dtype);
   Value stacked = stack(inputs, axis.to_int(0));
-  if (call.follows_numpy_order() && !call.has_only_row_major_inputs()) {
+  if (call.order().follows_numpy() && !call.order().has_only_row_major_inputs()) {
     for (Value& input : inputs) input = expand_dims(input, {axis.to_int(0)});
-    call.keep_order(inputs);
+    call.order().keep(inputs);
   }
   return stacked;
 }

@@ -82,11 +82,12 @@ std::vector<PadValue> to_values(const Call& call, const Argument& argument, int 
 
 /// `np.pad` keeps only the order of a dense column-major array. PyTorch keeps channels-last unless it wraps.
 void choose_order(Call& call, const Value& input, PadMode mode) {
-  if (!call.follows_numpy_order()) {
-    if (mode != PadMode::wrap) call.keep_channels_last();
-  } else if (!call.has_only_row_major_inputs() && input.size() > 0) {
+  if (!call.order().follows_numpy()) {
+    if (mode != PadMode::wrap) call.order().keep_channels_last();
+  } else if (!call.order().has_only_row_major_inputs() && input.size() > 0) {
     Dims order = column_major_order(input.rank());
-    if (is_dense_in(order, call.geometry_of(input), input.dtype().size())) call.set_order(std::move(order));
+    if (is_dense_in(order, call.order().geometry_of(input), input.dtype().size()))
+      call.order().set(std::move(order));
   }
 }
 

@@ -20,8 +20,8 @@ Results apply_tile(Call& call) {
   const Dims counts = repeats.to_ints();
   Value tiled = tile(call.input(x), counts);
   // With nothing to repeat, NumPy makes a plain copy.
-  if (call.follows_numpy_order() && std::ranges::count(counts, 1) == std::ssize(counts))
-    call.keep_order({tiled});
+  if (call.order().follows_numpy() && std::ranges::count(counts, 1) == std::ssize(counts))
+    call.order().keep({tiled});
   return tiled;
 }
 

@@ -1,6 +1,4 @@
 // Picking elements: windows, flips, rolls and lists of indices.
-#include <numeric>
-
 #include "operations/call.h"
 #include "operations/indices.h"
 
@@ -8,23 +6,20 @@ namespace restride::python {
 namespace {
 
 Dims axes_or_all(const Argument& axes, const Value& x) {
-  if (axes.given()) return axes.to_ints();
-  Dims all(x.rank());
-  std::iota(all.begin(), all.end(), 0);
-  return all;
+  return axes.given() ? axes.to_ints() : row_major_order(x.rank());
 }
 
 Results apply_slice(Call& call) {
   const auto [x, offsets, sizes, steps] = call.arguments<4>();
   const Value input = call.input(x);
-  call.keep_channels_last();
+  call.order().keep_channels_last();
   return slice(input, offsets.to_ints(), sizes.to_ints(), steps.given() ? steps.to_ints() : Dims());
 }
 
 Results apply_flip(Call& call) {
   const auto [x, axis] = call.arguments<2>();
   const Value input = call.input(x);
-  call.keep_channels_last();
+  call.order().keep_channels_last();
   return axis.given() ? flip(input, axis.to_ints()) : flip(input);
 }
 
@@ -57,7 +52,7 @@ Results apply_roll(Call& call) {
   const auto [x, shift, axis] = call.arguments<3>();
   const Value input = call.input(x);
   if (axis.given()) {
-    call.keep_order({input});
+    call.order().keep({input});
     return roll(input, shift.to_ints(), axis.to_ints());
   }
   int64_t total = 0;
@@ -72,7 +67,7 @@ Results apply_fftshift(Call& call) {
   const Dims axes = axes_or_all(axis_list, input);
   Dims shifts;
   for (const int64_t axis : axes) shifts.push_back(kDirection * (extent_or_zero(input, axis) / 2));
-  call.keep_order({input});
+  call.order().keep({input});
   return roll(input, shifts, axes);
 }
 
@@ -81,9 +76,9 @@ Results apply_sliding_window_view(Call& call) {
   const Value input = call.input(x);
   const Dims axes = axes_or_all(axis, input);
   Value windows = sliding_windows(input, window.to_ints(), axes);
-  Dims strides = call.geometry_of(input).strides;
+  Dims strides = call.order().geometry_of(input).strides;
   for (const int64_t along : axes) strides.push_back(strides[along < 0 ? along + input.rank() : along]);
-  call.set_view_strides(strides);
+  call.order().set_view_strides(strides);
   return windows;
 }
 

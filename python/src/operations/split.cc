@@ -12,7 +12,7 @@ Results apply_split(Call& call) {
   if (sections.given() == sizes.given())
     fail(ErrorKind::type, call.name(), {"give either indices_or_sections or sizes"});
   const Value input = call.input(x);
-  call.keep_channels_last();
+  call.order().keep_channels_last();
   if (sizes.given()) return split_sizes(input, sizes.to_ints(), axis.to_int(0));
   return split_evenly_or_at(input, sections, axis.to_int(0));
 }
@@ -20,7 +20,7 @@ Results apply_split(Call& call) {
 Results apply_array_split(Call& call) {
   const auto [x, sections, axis] = call.arguments<3>();
   const Value input = call.input(x);
-  call.keep_channels_last();
+  call.order().keep_channels_last();
   if (sections.is_sequence()) return split_at(input, sections.to_ints(), axis.to_int(0));
   return array_split(input, sections.to_int(), axis.to_int(0));
 }

@@ -20,7 +20,7 @@ int64_t word_for(const void* address) { return reinterpret_cast<intptr_t>(addres
 
 }  // namespace
 
-CallKey::CallKey(const Operation& operation, Dialect dialect, const CallArguments& arguments) {
+CallKey::CallKey(const Operation& operation, Dialect dialect, const CallArguments& arguments) : CallKey() {
   words_.push_back(word_for(&operation));
   add(Tag::call, static_cast<int64_t>(dialect));
   is_complete_ =

@@ -50,6 +50,9 @@ class CallKey {
  private:
   enum class Tag : uint8_t { call, keyword, sequence, slice, integer, real, text, scalar, type, lazy, array };
 
+  /// Once this has run, so does the destructor, even if spelling an argument throws.
+  CallKey() {}  // `= default` would zero the storage
+
   void add(Tag tag, int64_t detail = 0) { words_.push_back(detail << 8 | static_cast<int64_t>(tag)); }
   void add_bytes(const void* bytes, size_t size);
   void add_geometry(const int64_t* shape, const int64_t* strides, int rank);

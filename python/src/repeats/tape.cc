@@ -41,8 +41,7 @@ nb::object Tape::Step::replay(const CallKey& key, const std::shared_ptr<ViewReci
     const int index = std::max(part, 0);
     Operand operand = results_[index];
     operand.owner = owner;
-    nb::object lazy = recipe ? first.derive_view(std::move(operand), recipe, part, may_copy_)
-                             : first.derive_copy(std::move(operand));
+    nb::object lazy = first.derive(std::move(operand), recipe, part, may_copy_);
     Lazy::of(lazy).set_serial(first_serial_ + index);
     return lazy;
   };
