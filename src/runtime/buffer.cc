@@ -9,13 +9,13 @@
 #include <new>
 
 #include "base/fork_safe_mutex.h"
+#include "base/huge_pages.h"
 #include "tensor/shape.h"
 
 namespace restride {
 namespace {
 
 constexpr size_t kAlignment = 64;
-constexpr size_t kHugePage = size_t{2} << 20;
 
 std::byte* aligned_up(void* address, size_t alignment) {
   return static_cast<std::byte*>(address) + -reinterpret_cast<uintptr_t>(address) % alignment;
@@ -25,12 +25,6 @@ std::byte* aligned_up(void* address, size_t alignment) {
 size_t capacity_for(size_t size) {
   const size_t unit = std::bit_floor(size) / 8;
   return (size + unit - 1) / unit * unit;
-}
-
-void ask_for_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t size) {
-#ifdef MADV_HUGEPAGE
-  madvise(start, size, MADV_HUGEPAGE);
-#endif
 }
 
 void* map(size_t capacity) {
@@ -128,7 +122,7 @@ Buffer::Buffer(size_t size) : size_(size) {
   }
   if (allocation_ == nullptr) throw std::bad_alloc();
   data_ = aligned_up(static_cast<std::byte*>(allocation_) + (is_mapped ? 0 : 1), kAlignment);
-  if (!is_mapped && size >= 2 * kHugePage) ask_for_huge_pages(aligned_up(data_, kHugePage), size - kHugePage);
+  if (!is_mapped && size >= 2 * kHugePage) ask_for_huge_pages(data_, size);
 }
 
 Buffer::~Buffer() {

@@ -15,7 +15,9 @@ ENOUGH = 4  # calls, after which all that can be remembered is
 # Neighbours differ in one thing. `x` and `y` have shape (4, 4).
 NEAR_MISSES = """
 xp.copy(x); xp.copy(x.T); xp.copy(x[:3]); xp.copy(x.view("u4")); xp.copy(x.view(">i4")); xp.copy(x.view("f4"))
-xp.copy(x.view("M8[s]")); xp.copy(x.view("M8[D]")); xp.copy(x.view("V4")); xp.copy(x.view("S4"))
+xp.copy(x.view("M8[s]")); xp.copy(x.view("M8[D]")); xp.copy(x.view("M8[2D]")); xp.copy(x.view(">M8[2D]"))
+xp.copy(x.view("V4")); xp.copy(x.view("S4")); xp.copy(x.view("S2")[:, ::2]); xp.copy(x.view("S1")[:, ::4])
+xp.copy(x.view([("a", "i4")])); xp.copy(x.view([("b", "i4")])); xp.copy(x.view(("i4", "i2,i2")))
 xp.copy([x, y]); xp.stack([x, y]); xp.stack([y, x]); xp.stack([x, x]); xp.stack([x, y], 1); xp.stack(x)
 xp.flip(x, 0); xp.flip(x, 1); xp.flip(x, None); xp.flip(x, ()); xp.flip(x, np.int8(1)); xp.flip(x, np.int8(0))
 xp.pad(x, (1, 2)); xp.pad(x, ((1,), (2,))); xp.pad(x, np.array([1, 2])); xp.pad(x, np.array([2, 1]))
@@ -103,6 +105,15 @@ def test_a_function_may_change_its_mind_at_any_step():
         for _ in range(random.integers(1, ENOUGH + 1)):
             a, b = random.random((2, 4, 4))
             assert_same(fused(a, b, choices), function(a, b, choices))
+
+
+def test_shapes_may_take_turns():
+    def function(x):
+        return np.roll(x, 1, 0).T
+
+    fused = rs.fuse(function)
+    for i, rows in enumerate([1, 2, 3] * ENOUGH + list(range(1, 9)) * ENOUGH):
+        assert_same(fused(numbered(rows, 2) + i), function(numbered(rows, 2) + i))
 
 
 def test_a_value_that_was_written_is_not_taken_from_the_tape():

@@ -13,18 +13,11 @@ constinit Name dask_graph_method("__dask_graph__");
 
 class FusedCall {
  public:
-  explicit FusedCall(FusedFunction& fused) : fused_(fused), recording_(std::move(fused.spare_recording)) {
-    if (recording_) {
-      recording_->reopen();
-    } else {
-      recording_ = std::make_shared<Recording>(Recording::Mode::fuse);
-    }
-  }
+  FusedCall(FusedFunction& fused, uint64_t label)
+      : fused_(fused), label_(label), recording_(fused.spares.take(label)) {}
   FusedCall(const FusedCall&) = delete;
   FusedCall& operator=(const FusedCall&) = delete;
-  ~FusedCall() {
-    if (recording_.use_count() == 1) fused_.spare_recording = std::move(recording_);
-  }
+  ~FusedCall() { fused_.spares.give_back(label_, std::move(recording_)); }
 
   nb::object run(const CallArguments& arguments) {
     nb::object skeleton;
@@ -164,6 +157,7 @@ class FusedCall {
   }
 
   FusedFunction& fused_;
+  uint64_t label_;
   std::shared_ptr<Recording> recording_;
   CopiedContainers containers_;
   /// Lazy values of an enclosing call.
@@ -176,6 +170,8 @@ class FusedCall {
 
 }  // namespace
 
-nb::object FusedFunction::call(const CallArguments& arguments) { return FusedCall(*this).run(arguments); }
+nb::object FusedFunction::call(const CallArguments& arguments) {
+  return FusedCall(*this, SpareRecordings::label_of(arguments)).run(arguments);
+}
 
 }  // namespace restride::python

@@ -20,6 +20,21 @@ int64_t word_for(const void* address) { return reinterpret_cast<intptr_t>(addres
 
 }  // namespace
 
+int64_t number_of_qualified(PyArray_Descr* type) {
+  if (!PyDataType_ISLEGACY(type) || PyDataType_METADATA(type) || PyDataType_HASFIELDS(type) ||
+      PyDataType_HASSUBARRAY(type) || PyDataType_REFCHK(type))
+    return -1;
+  // A subclass of the scalar type, such as `np.record`, is part of the type.
+  if (type->type_num == NPY_VOID && type->typeobj != &PyVoidArrType_Type) return -1;
+  int64_t detail = PyDataType_ELSIZE(type);
+  if (PyDataType_ISDATETIME(type)) {
+    const auto& unit = reinterpret_cast<PyArray_DatetimeDTypeMetaData*>(PyDataType_C_METADATA(type))->meta;
+    detail = int64_t{unit.num} << 6 | unit.base;
+  }
+  if (detail >> 40 != 0) return -1;
+  return detail << 13 | (PyArray_ISNBO(type->byteorder) ? 0 : 1 << 12) | type->type_num;
+}
+
 CallKey::CallKey(const Operation& operation, Dialect dialect, const CallArguments& arguments) : CallKey() {
   words_.push_back(word_for(&operation));
   add(Tag::call, static_cast<int64_t>(dialect));

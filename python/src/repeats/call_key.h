@@ -8,13 +8,15 @@ namespace restride::python {
 
 class Recording;
 
-/// One number for each type that has no parameters, such as float32 or bfloat16. Negative for all others.
+/// `number_of` for all but the usual types.
+int64_t number_of_qualified(PyArray_Descr* type);
+
+/// A number that tells one of NumPy's types from all others. Negative for those that have fields, metadata or
+/// references.
 inline int64_t number_of(PyArray_Descr* type) {
-  const bool is_plain = PyTypeNum_ISNUMBER(type->type_num) || PyTypeNum_ISUSERDEF(type->type_num);
-  return is_plain && PyArray_ISNBO(type->byteorder) && !PyDataType_METADATA(type) &&
-                 !PyDataType_HASFIELDS(type)
-             ? type->type_num
-             : -1;
+  const bool is_usual = PyTypeNum_ISNUMBER(type->type_num) && PyArray_ISNBO(type->byteorder) &&
+                        !PyDataType_METADATA(type) && !PyDataType_HASFIELDS(type);
+  return is_usual ? type->type_num : number_of_qualified(type);
 }
 
 /// All that decides what a call does, but for the addresses of its arrays, as a list of numbers that can be
