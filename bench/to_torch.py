@@ -24,7 +24,7 @@ class TorchNamespace:
         return torch.repeat_interleave(x, count, axis)
 
     def take(self, x: torch.Tensor, indices: list[int], axis: int) -> torch.Tensor:
-        return torch.index_select(x, axis, torch.tensor(indices))
+        return torch.index_select(x, axis, torch.tensor(indices, device=x.device))
 
     def astype(self, x: torch.Tensor, dtype: str) -> torch.Tensor:
         return x.to(getattr(torch, dtype), memory_format=torch.contiguous_format)

@@ -82,6 +82,14 @@ def queued_seconds(call: Call, repeats: int = 40) -> float:
     return min(batches)
 
 
+def copy_seconds(inputs: list[torch.Tensor], outputs: list[Array]) -> float:
+    """The time of a copy that reads and writes as many bytes as a move must."""
+    written = sum(y.nbytes for y in outputs)
+    read = min(sum(x.nbytes for x in inputs), written)
+    source = torch.randint(0, 127, ((read + written) // 2,), dtype=torch.uint8, device=inputs[0].device)
+    return queued_seconds(functools.partial(torch.empty_like(source).copy_, source))
+
+
 def race(work: Workload, field: dict[str, contenders.Contender], device: str = "cuda") -> Row:
     row = Row(work.name, work.family)
     inputs = random_inputs(work)
@@ -97,10 +105,7 @@ def race(work: Workload, field: dict[str, contenders.Contender], device: str = "
         except Exception as error:  # the others may still run
             row.failures[name] = f"{type(error).__name__}: {error}"[:100]
 
-    written = sum(y.nbytes for y in expected)
-    read = min(sum(x.nbytes for x in inputs), written)
-    source = torch.randint(0, 127, ((read + written) // 2,), dtype=torch.uint8, device=device)
-    row.limit = queued_seconds(functools.partial(torch.empty_like(source).copy_, source))
+    row.limit = copy_seconds(tensors, expected)
     return row
 
 
