@@ -10,6 +10,9 @@ namespace restride::cuda {
 
 /// A plan's tables in device memory. The plan and every graph that captured it share them. After the last
 /// owner, they stay until the work that was queued on them is done.
+///
+/// An event after each run tells when that is, but costs a fifth of a small call. The default stream is never
+/// destroyed, so there one event is enough: after the next run of any plan, once these tables have no owner.
 class ResidentTables {
  public:
   /// Also frees those of earlier plans that are no longer in use. Both calls need a `GpuScope`.
@@ -22,7 +25,7 @@ class ResidentTables {
   /// Makes no call to CUDA, which forbids them where it destroys a graph, and may be gone at exit.
   ~ResidentTables();
 
-  Address address() const { return reinterpret_cast<Address>(held_->memory); }
+  const void* address() const { return held_->memory; }
 
  private:
   struct LastUse {
@@ -33,13 +36,20 @@ class ResidentTables {
     Gpu* gpu;
     void* memory = nullptr;
     std::vector<LastUse> uses = {};
-    Held* next_retired = nullptr;
-  };
+    std::atomic<bool> ran_on_default_stream = false;
+    Held* next = nullptr;
 
-  static void retire(Held* held) noexcept;
+    void mark(CudaStream stream);
+  };
+  using List = std::atomic<Held*>;
+
+  static void push(List& list, Held* held) noexcept;
+  static void mark_unmarked(Gpu& gpu);
   static void free_finished(Gpu& gpu) noexcept;
 
-  static inline std::atomic<Held*> retired_ = nullptr;
+  /// Tables without an owner: those that still lack the default stream's event, and those that have all.
+  static inline List unmarked_ = nullptr;
+  static inline List retired_ = nullptr;
   std::unique_ptr<Held> held_;
   std::mutex mutex_;
 };

@@ -70,6 +70,26 @@ TEST_F(Lifetime, TablesOutliveEvictionUntilEveryStreamIsDone) {
   EXPECT_EQ(other, transposed);
 }
 
+TEST_F(Lifetime, OnTheDefaultStreamALaterRunMarksTheEndOfAPlan) {
+  static QueueingGpu other_gpu;  // the last plan that runs there stays
+  cuda::set_driver(&other_gpu);
+  const auto tables_left = [] {
+    tables_in_use();
+    return other_gpu.uploads() - 1;
+  };
+  transpose_into(out, {});
+  EXPECT_EQ(tables_left(), 1);
+  EXPECT_EQ(other_gpu.events, 0);
+
+  Bytes copied = out;
+  copy(view(bytes), view(copied));
+  EXPECT_EQ(tables_left(), 2);
+  other_gpu.drain({});
+  EXPECT_EQ(tables_left(), 1);
+  EXPECT_EQ(out, transposed);
+  cuda::set_driver(&gpu);
+}
+
 TEST_F(Lifetime, StreamsThatComeAndGoShareAnEvent) {
   for (uint8_t& handle : std::span(bytes).first(20)) {
     transpose_into(out, {&handle});
