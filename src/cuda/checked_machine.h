@@ -22,6 +22,13 @@ class CheckedMachine {
     for (thread_ = 0; thread_ < kThreads; ++thread_) work(thread_);
   }
   void sync() { ++phase_; }
+  template <class Work>
+  bool sync_any(Work work) {
+    bool any = false;
+    for_each_thread([&](uint32_t thread) { any = work(thread) || any; });
+    sync();
+    return any;
+  }
 
   template <class T>
   T load(Address address) const {
@@ -37,8 +44,8 @@ class CheckedMachine {
   }
 
   template <class T>
-  T table(TableOffset first, uint32_t index = 0, uint32_t ahead = 0) const {
-    const size_t offset = first + (size_t{index} + ahead) * sizeof(T);
+  T table(TableOffset first, uint32_t index = 0) const {
+    const size_t offset = first + size_t{index} * sizeof(T);
     if (offset + sizeof(T) > table_size_) fault("a read past the tables, at ", offset);
     return load<T>(tables_ + offset);
   }

@@ -15,7 +15,7 @@ constexpr double kReadRowCost = 48;
 constexpr double kWrittenRowCost = 64;
 constexpr double kTileCost = 2048;
 // Offsets within a tile have 32 bits.
-constexpr int64_t kMostReach = INT32_MAX - 2 * kTileBytes;
+constexpr int64_t kMostReach = INT32_MAX - 2 * kSourceBytes;
 
 class BoxChooser {
  public:
@@ -33,11 +33,11 @@ class BoxChooser {
 
     // Source rows get a length, output rows all the room that is left, and then anything may use the rest.
     std::optional<Box> best;
-    for (const int64_t source_length : {0, 64, 128, 256, 512}) {
+    for (const int64_t source_length : {0, 64, 128, 256, 512, 1024}) {
       Box box = one_step;
       lengthen_rows(box, source_, source_length);
       lengthen_rows(box, target_, kTileBytes);
-      lengthen_rows(box, source_, kTileBytes);
+      lengthen_rows(box, source_, kSourceBytes);
       for (size_t loop = box.size(); loop-- > 0;) {
         Box larger = box;
         if (grow(larger, loop, kTileBytes) && cost(larger) < cost(box)) box = larger;
@@ -49,23 +49,16 @@ class BoxChooser {
 
  private:
   bool fits(const Box& box) const {
-    if (product(box) > kTileBytes) return false;
-    int64_t bytes = 0;
-    for (const Window& window : reads_.windows) {
+    return product(box) <= kTileBytes && fits(box, reads_, kSourceBytes) && fits(box, writes_, kTileBytes);
+  }
+
+  bool fits(const Box& box, const Side& side, int64_t room) const {
+    for (const Window& window : side.windows) {
       const Footprint print = window.footprint(box, nest_.extents);
-      if (print.length > kTileBytes || print.reach > kMostReach) return false;
-      bytes += print.rows * source_pitch(print);
+      if (print.length > room || print.reach > kMostReach) return false;
+      room -= print.rows * pitch_of(print);
     }
-    if (bytes > kTileBytes) return false;
-    bytes = 0;
-    int64_t rows = 0;
-    for (const Window& window : writes_.windows) {
-      const Footprint print = window.footprint(box, nest_.extents);
-      if (print.length > kTileBytes || print.reach > kMostReach) return false;
-      bytes += print.rows * target_pitch(nest_, print);
-      rows += print.rows;
-    }
-    return rows <= kTileWords && std::max(bytes, nest_.written(bytes)) <= kTileBytes;
+    return room >= 0;
   }
 
   double cost(const Box& box) const {

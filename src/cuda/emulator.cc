@@ -62,13 +62,14 @@ void EmulatedGpu::launch(const Grid& grid, uint32_t blocks, std::span<const Addr
   if (blocks == 0 || blocks > INT32_MAX || addresses.size() > kMostAddresses)
     throw DeviceError(
         text("emulated kernel: cannot launch ", blocks, " blocks on ", addresses.size(), " addresses"));
+  const auto tables = reinterpret_cast<Address>(grid.tables);
   size_t table_size = 0;  // any read of tables that were freed is past their end
   {
     const std::lock_guard lock(mutex_);
-    if (const auto found = upload_sizes_.find(grid.tables); found != upload_sizes_.end())
+    if (const auto found = upload_sizes_.find(tables); found != upload_sizes_.end())
       table_size = found->second;
   }
-  CheckedMachine machine(grid.tables, table_size, addresses);
+  CheckedMachine machine(tables, table_size, addresses);
   for (uint32_t block = blocks; block-- > 0;) {
     machine.start_block();
     run_block(machine, grid, block);

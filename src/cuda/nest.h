@@ -32,13 +32,12 @@ struct Nest {
   DType source_type;
   fuse::Casts casts;
 
-  /// Source bytes as destination bytes, and the reverse.
+  /// Source bytes as destination bytes.
   int64_t written(int64_t bytes) const {
     return casts.empty() ? bytes : bytes / source_type.size() * DType(casts.back()).size();
   }
-  int64_t read(int64_t bytes) const {
-    return casts.empty() ? bytes : bytes / DType(casts.back()).size() * source_type.size();
-  }
+  /// The source bytes that must stay together.
+  int64_t unit() const { return casts.empty() ? 1 : source_type.size(); }
   int64_t steps() const;
   int64_t bytes_written() const;
 

@@ -47,7 +47,7 @@ class PassWriter {
       const Side writes = Side::writing(nest);
       if (const std::optional<Box> box = choose_box(nest, reads, writes)) {
         const auto [job, reorder] = write_staged_job(nest, reads, writes, *box, tables_);
-        return count(nest, job, reorder >= Reorder::transpose1 ? kTransposes : kGathers);
+        return count(nest, job, reorder == Reorder::shuffle ? kShuffles : kGathers);
       }
     }
     // A single copy with a cast is short enough for a tile, so this has none.
@@ -59,13 +59,13 @@ class PassWriter {
     finish_launch();
     int64_t blocks = 0;
     for (const Launch& launch : launches_) blocks += launch.blocks;
-    const int64_t bytes = bytes_[kRuns] + bytes_[kGathers] + bytes_[kTransposes];
+    const int64_t bytes = bytes_[kRuns] + bytes_[kGathers] + bytes_[kShuffles];
     std::string line =
         text(counted(pieces, "piece", "pieces"), ", ", counted(bytes, "byte", "bytes"), ", ",
              counted(launches_.size(), "launch", "launches"), " of ", counted(blocks, "block", "blocks"));
     const char* separator = ": ";
     for (const auto& [kind, name] :
-         {std::pair(kRuns, "runs"), {kGathers, "gathers"}, {kTransposes, "transposes"}}) {
+         {std::pair(kRuns, "runs"), {kGathers, "gathers"}, {kShuffles, "shuffles"}}) {
       if (bytes_[kind] == 0) continue;
       const int64_t percent =
           std::llround(100 * static_cast<double>(bytes_[kind]) / static_cast<double>(bytes));
@@ -75,7 +75,7 @@ class PassWriter {
   }
 
  private:
-  enum Kind { kRuns, kGathers, kTransposes };
+  enum Kind { kRuns, kGathers, kShuffles };
 
   void add_parts(const Nest& nest, size_t in_first) {
     add(nest.part(0, in_first));

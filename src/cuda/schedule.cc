@@ -39,9 +39,9 @@ void Schedule::launch_all(Addresses addresses, CudaStream stream) const {
     for (const Launch& launch : pass.launches) {
       SmallVector<Address, kFewAddresses> slots;
       for (const auto [space, index] : launch.places) {
-        slots.push_back(space == fuse::Space::constant
-                            ? launch.grid.tables
-                            : reinterpret_cast<Address>(addresses[static_cast<size_t>(space)][index]));
+        slots.push_back(reinterpret_cast<Address>(space == fuse::Space::constant
+                                                      ? launch.grid.tables
+                                                      : addresses[static_cast<size_t>(space)][index]));
       }
       gpu_.launch(launch.grid, launch.blocks, slots, stream);
     }

@@ -1,9 +1,13 @@
+#include <bit>
+
 #include "cuda/jobs.h"
 #include "cuda/reorder_table.h"
 #include "tensor/shape.h"
 
 namespace restride::cuda {
 namespace {
+
+constexpr int64_t kShortRowBytes = 1024;
 
 Number number_of(TypeCode code) {
   switch (code) {
@@ -21,15 +25,15 @@ Number number_of(TypeCode code) {
   }
 }
 
-uint64_t packed_casts(const Nest& nest) {
-  if (nest.casts.empty()) return 0;
+Casts packed_casts(const Nest& nest) {
+  if (nest.casts.empty()) return {0};
   uint64_t packed = 0;
   for (size_t i = nest.casts.size(); i-- > 0;)
     packed = (packed | static_cast<uint64_t>(number_of(nest.casts[i]))) << 4;
-  return packed | static_cast<uint64_t>(number_of(nest.source_type.code()));
+  return {packed | static_cast<uint64_t>(number_of(nest.source_type.code()))};
 }
 
-// Where a window lies in its stage. Both stages count the bytes of the source type.
+// Where a window lies in shared memory, from the start of its side.
 struct Staged {
   int64_t begin;
   Dims strides;
@@ -44,7 +48,8 @@ class StagedJobWriter {
   WrittenTiles write() {
     std::vector<Staged> sources;
     std::vector<Staged> targets;
-    for (const Window& window : reads_.windows) sources.push_back(stage_source(window));
+    const bool in_lines = fits_in_lines();
+    for (const Window& window : reads_.windows) sources.push_back(stage_source(window, in_lines));
     for (const Window& window : writes_.windows) targets.push_back(stage_target(window));
 
     std::vector<StagedJob> jobs(1);
@@ -52,19 +57,30 @@ class StagedJobWriter {
     job.family = Family::staged;
     job.cursor_count = origins_.size();
     job.origins = tables_.add(origins_);
-    job.loads = add_chunks(loads_);
-    job.stores = add_chunks(stores_);
-    job.edges = add_chunks(edges_);
-    job.bytes = target_bytes_;
+    job.stores = tables_.add_list(stores_);
+    job.edges = tables_.add_list(edges_);
     job.casts = packed_casts(nest_);
-    write_reorder(pieces_between(sources, targets), job, tables_);
+    const Banks banks = write_reorder(pieces_between(sources, targets), target_bytes_, job, tables_);
+    for (Chunk& load : loads_) load.staged = banks.place(load.staged);
+    job.loads = tables_.add_list(loads_);
     const int64_t tiles = write_loops(job);
     return {{tables_.add(jobs), tiles}, job.reorder};
   }
 
  private:
-  Chunks add_chunks(const std::vector<Chunk>& chunks) {
-    return {tables_.add(chunks), static_cast<uint32_t>(chunks.size())};
+  // Banks are shared out line by line, which works best if every row starts one, or an even part of one.
+  static int64_t pitch_in_lines(const Footprint& read) {
+    const int64_t pitch = pitch_of(read);
+    return pitch < kLine ? static_cast<int64_t>(std::bit_ceil<uint64_t>(pitch)) : round_up(pitch, kLine);
+  }
+
+  bool fits_in_lines() const {
+    int64_t bytes = 0;
+    for (const Window& window : reads_.windows) {
+      const Footprint print = window.footprint(box_, nest_.extents);
+      bytes += print.rows * pitch_in_lines(print);
+    }
+    return bytes <= kSourceBytes;
   }
 
   // Lays the rows out `pitch` apart, and returns their offsets in the tensor. They follow each other as they
@@ -94,30 +110,34 @@ class StagedJobWriter {
             static_cast<uint8_t>(origins_.size() - 1), static_cast<uint8_t>(length)};
   }
 
-  Staged stage_source(const Window& window) {
+  Staged stage_source(const Window& window, bool in_lines) {
     const Footprint print = window.footprint(box_, nest_.extents);
+    const int64_t pitch = in_lines ? pitch_in_lines(print) : pitch_of(print);
     Staged staged{std::ssize(loads_) * kWord - print.low, window.track->strides};
-    const std::vector<int64_t> rows =
-        order_rows(window, print.row_loops, writes_.principal(), source_pitch(print), staged);
+    const std::vector<int64_t> rows = order_rows(window, print.row_loops, writes_.principal(), pitch, staged);
     const int64_t lowest = std::ranges::min(rows);
     origins_.push_back(tables_.origin(*window.track, window.begin + print.low + lowest, window.length));
     origins_.back().tile_span = window.length + print.reach;
     for (const int64_t row : rows) {
-      for (int64_t at = 0; at < print.length; at += kWord)
-        loads_.push_back(chunk(row - lowest + at, 0, std::min<int64_t>(print.length - at, kWord)));
+      origins_.back().misalignment |= (row - lowest) % kWord;
+      for (int64_t place = 0; place < pitch; place += kWord) {
+        const int64_t at = std::min(place, pitch_of(print) - kWord);  // padding repeats the last word
+        loads_.push_back(chunk(row - lowest + at, std::ssize(loads_) * kWord,
+                               std::min<int64_t>(print.length - at, kWord)));
+      }
     }
     return staged;
   }
 
   Staged stage_target(const Window& window) {
     const Footprint print = window.footprint(box_, nest_.extents);
-    const int64_t pitch = target_pitch(nest_, print);
+    const int64_t pitch = pitch_of(print);
     const int64_t edge_length = std::min<int64_t>(print.length, kWord);
     origins_.push_back(tables_.origin(*window.track, window.begin, 0));
-    Staged staged{target_bytes_, {}};
-    for (const int64_t stride : window.track->strides) staged.strides.push_back(nest_.read(stride));
+    Staged staged{target_bytes_, window.track->strides};
     for (const int64_t row : order_rows(window, print.row_loops, reads_.principal(), pitch, staged)) {
-      const int64_t start = nest_.written(target_bytes_);
+      const int64_t start = target_bytes_;
+      origins_.back().misalignment |= (row | print.length) % kWord;
       for (int64_t at = 0; at + kWord <= print.length; at += kWord)
         stores_.push_back(chunk(row + at, start + at, std::min<int64_t>(print.length - at, 2 * kWord - 1)));
       edges_.push_back(chunk(row, start, edge_length));
@@ -135,32 +155,65 @@ class StagedJobWriter {
       const size_t to = writes_.window_of_copy[i];
       fuse::Piece& piece = pieces[i];
       piece.src = sources[from].begin + copy.src - reads_.windows[from].begin;
-      piece.dst = targets[to].begin + nest_.read(copy.dst - writes_.windows[to].begin);
+      piece.dst = targets[to].begin + copy.dst - writes_.windows[to].begin;
       for (size_t loop = 0; loop < box_.size(); ++loop)
         piece.loops.push_back({box_[loop], targets[to].strides[loop], sources[from].strides[loop]});
-      piece.loops.push_back({copy.length, 1, 1});
+      const int64_t unit = nest_.unit();
+      piece.loops.push_back({copy.length / unit, nest_.written(unit), unit});
     }
     return pieces;
+  }
+
+  // Tiles that are near each other on either side share sectors or pages, so they should be near in time.
+  Dims loops_innermost_first() const {
+    Dims loops;
+    for (int64_t loop = std::ssize(box_); loop-- > 0;) {
+      if (box_[loop] < nest_.extents[loop]) loops.push_back(loop);
+    }
+    const Dims& read = reads_.principal().track->strides;
+    const Dims& written = writes_.principal().track->strides;
+    const auto distance = [&](int64_t loop) {
+      return box_[loop] * std::min(4 * std::abs(read[loop]), std::abs(written[loop]));
+    };
+    std::ranges::stable_sort(loops, {}, distance);
+    return loops;
+  }
+
+  // The ends of a misaligned row take several narrow stores. If rows are short, it is cheaper to make tiles
+  // overlap along them. Returns that loop, or -1.
+  int64_t overlapping_loop() const {
+    if (writes_.windows.size() != 1 || origins_.back().misalignment == 0) return -1;
+    const Footprint print = writes_.principal().footprint(box_, nest_.extents);
+    if (print.next_loop < 0 || print.length > kShortRowBytes) return -1;
+    const int64_t stride = writes_.principal().track->strides[print.next_loop];
+    const bool continues_row = stride * box_[print.next_loop] == print.length;
+    return continues_row && 6 * round_up(kWord, stride) <= print.length ? print.next_loop : -1;
   }
 
   // Returns the number of tiles.
   int64_t write_loops(StagedJob& job) {
     std::vector<TileLoop> loops;
+    std::vector<int64_t> strides;
     int64_t tiles = 1;
-    for (size_t loop = box_.size(); loop-- > 0;) {
-      const int64_t count = ceil_div(nest_.extents[loop], box_[loop]);
-      if (count == 1) continue;
-      std::vector<int64_t> strides;
+    const int64_t overlapping = overlapping_loop();
+    Dims order = loops_innermost_first();
+    std::stable_partition(order.begin(), order.end(), [&](int64_t loop) { return loop == overlapping; });
+    for (const int64_t loop : order) {
+      const int64_t last_start = nest_.extents[loop] - box_[loop];
+      int64_t steps = box_[loop];
+      if (loop == overlapping) steps -= ceil_div(kWord, writes_.principal().track->strides[loop]);
+      const int64_t count = ceil_div(last_start, steps) + 1;
       for (const Side* side : {&reads_, &writes_}) {
         for (const Window& window : side->windows) strides.push_back(window.track->strides[loop]);
       }
       // A count that does not fit is refused when the grid is laid out.
-      loops.push_back({Divisor<uint32_t>::of(std::min<int64_t>(count, INT32_MAX)), box_[loop],
-                       nest_.extents[loop] - box_[loop], tables_.add(strides)});
+      loops.push_back({Divisor<uint32_t>::of(std::min<int64_t>(count, INT32_MAX)), steps, last_start});
       tiles *= count;
     }
+    job.tiles_per_row = overlapping < 0 ? Divisor<uint32_t>::of(1) : loops.front().tiles;
     job.loop_count = loops.size();
     job.loops = tables_.add(loops);
+    job.strides = tables_.add(strides);
     return tiles;
   }
 

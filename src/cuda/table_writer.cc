@@ -14,16 +14,19 @@ constexpr int64_t kMostBlocks = INT32_MAX;
 }  // namespace
 
 TableOffset TableWriter::add_bytes(std::string_view added) {
-  const auto end = static_cast<TableOffset>(bytes_.size());
+  // A warp reads a long list a line at a time.
+  const int64_t alignment = added.size() > kLine ? kLine : kWord;
+  const auto end = static_cast<TableOffset>(round_up(std::ssize(bytes_), alignment));
   const auto [known, is_new] = by_hash_.try_emplace(std::hash<std::string_view>()(added), end);
   if (!is_new && std::string_view(bytes_).substr(known->second, added.size()) == added) return known->second;
   if (bytes_.size() + added.size() > INT32_MAX) fail("plan", "the tables for a GPU would take over 2 GiB");
+  bytes_.resize(end);
   bytes_.append(added);
   bytes_.resize(round_up(std::ssize(bytes_), kWord));
   return end;
 }
 
-uint32_t TableWriter::slot_of(fuse::Place place) {
+uint16_t TableWriter::slot_of(fuse::Place place) {
   const auto [slot, is_new] = slots_.try_emplace(place, places_.size());
   if (is_new) places_.push_back(place);
   return slot->second;
@@ -55,7 +58,7 @@ Launch TableWriter::finish_launch(std::span<const Job> jobs) {
       seats.push_back({tiles_per_turn, i, job.at});
   }
   slots_.clear();
-  return {{0, add(seats), Divisor<uint32_t>::of(seats.size())},
+  return {{nullptr, add(seats), Divisor<uint32_t>::of(seats.size())},
           static_cast<uint32_t>(turns * seats.size()),
           std::exchange(places_, {})};
 }

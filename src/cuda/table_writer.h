@@ -36,6 +36,11 @@ class TableWriter {
     return add_bytes({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)});
   }
 
+  template <class T>
+  List add_list(const std::vector<T>& items) {
+    return {add(items), static_cast<uint32_t>(items.size())};
+  }
+
   /// The place `offset` bytes into a track's tensor. A constant is repeated over at least `length` bytes.
   Origin origin(const Track& track, int64_t offset, int64_t length);
 
@@ -47,13 +52,13 @@ class TableWriter {
 
  private:
   TableOffset add_bytes(std::string_view added);
-  uint32_t slot_of(fuse::Place place);
+  uint16_t slot_of(fuse::Place place);
 
   const fuse::Program& program_;
   std::string bytes_;
   std::unordered_map<size_t, TableOffset> by_hash_;
   std::vector<fuse::Place> places_;
-  std::map<fuse::Place, uint32_t> slots_;
+  std::map<fuse::Place, uint16_t> slots_;
 };
 
 }  // namespace restride::cuda

@@ -22,14 +22,15 @@ Dims loops_by_stride(const Track& track) {
   return loops;
 }
 
-Side side_of(std::vector<Stretch> stretches, const std::vector<Track>& tracks, int64_t gap) {
+Side side_of(std::vector<Stretch> stretches, const std::vector<Track>& tracks, int64_t gap, int64_t unit) {
   std::ranges::sort(stretches, {}, [](const Stretch& next) { return std::pair(next.track, next.begin); });
   Side side{{}, std::vector<size_t>(stretches.size())};
   for (const Stretch& next : stretches) {
     const Track& track = tracks[next.track];
     if (side.windows.empty() || side.windows.back().track != &track ||
-        next.begin > side.windows.back().begin + side.windows.back().length + gap) {
-      side.windows.push_back({&track, next.begin, 0, gap, loops_by_stride(track)});
+        next.begin > side.windows.back().begin + side.windows.back().length + gap ||
+        (next.begin - side.windows.back().begin) % unit != 0) {
+      side.windows.push_back({&track, next.begin, 0, gap, unit, loops_by_stride(track)});
     }
     Window& window = side.windows.back();
     window.length = std::max(window.length, next.begin + next.length - window.begin);
@@ -46,7 +47,7 @@ Footprint Window::footprint(const Box& box, const Dims& extents) const {
     const int64_t stride = track->strides[loop];
     const int64_t distance = (box[loop] - 1) * std::abs(stride);
     print.reach += distance;
-    if (std::abs(stride) <= print.length + gap) {
+    if (std::abs(stride) <= print.length + gap && stride % unit == 0) {
       if (print.next_loop < 0 && box[loop] < extents[loop]) print.next_loop = loop;
       print.length += distance;
       if (stride < 0) print.low -= distance;
@@ -63,7 +64,7 @@ Side Side::reading(const Nest& nest) {
   stretches.reserve(nest.copies.size());
   for (const Copy& copy : nest.copies)
     stretches.push_back({copy.source, copy.src, copy.length, stretches.size()});
-  return side_of(std::move(stretches), nest.sources, kSectorBytes);
+  return side_of(std::move(stretches), nest.sources, kSectorBytes, nest.unit());
 }
 
 Side Side::writing(const Nest& nest) {
@@ -71,7 +72,7 @@ Side Side::writing(const Nest& nest) {
   stretches.reserve(nest.copies.size());
   for (const Copy& copy : nest.copies)
     stretches.push_back({copy.target, copy.dst, nest.written(copy.length), stretches.size()});
-  return side_of(std::move(stretches), nest.targets, 0);
+  return side_of(std::move(stretches), nest.targets, 0, 1);
 }
 
 const Window& Side::principal() const {
@@ -79,10 +80,6 @@ const Window& Side::principal() const {
       windows, {}, [](const Window& window) { return std::pair(window.loops.size(), window.length); });
 }
 
-int64_t source_pitch(const Footprint& read) { return round_up(read.length, kWord); }
-
-int64_t target_pitch(const Nest& nest, const Footprint& written) {
-  return round_up(nest.read(written.length), 4);
-}
+int64_t pitch_of(const Footprint& print) { return round_up(print.length, kWord); }
 
 }  // namespace restride::cuda

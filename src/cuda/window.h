@@ -32,6 +32,8 @@ struct Window {
   int64_t length;
   /// The unused bytes that a stretch may bridge: a few when reading, none when writing.
   int64_t gap;
+  /// Within a stretch, everything lies at a multiple of this.
+  int64_t unit;
   /// The loops that move it, by the size of their strides.
   Dims loops;
 
@@ -50,8 +52,7 @@ struct Side {
   std::vector<size_t> window_of_copy;
 };
 
-/// The bytes from one row to the next in shared memory, before any cast.
-int64_t source_pitch(const Footprint& read);
-int64_t target_pitch(const Nest& nest, const Footprint& written);
+/// The bytes from one row to the next in shared memory, at least.
+int64_t pitch_of(const Footprint& print);
 
 }  // namespace restride::cuda

@@ -2,6 +2,7 @@
 // emulator, each against its own `Machine`:
 //
 //   for_each_thread(f), sync()             run `f(thread)` in all threads of the block; the barrier
+//   sync_any(f)                            both, and whether `f` returned true in any thread
 //   load<T>(address), store(address, x)    tensors
 //   table<T>(offset, i), address(slot)     the plan's tables; the run's addresses
 //   shared<T>(offset), share(offset, x)    shared memory

@@ -26,6 +26,11 @@ class Runs {
         target_(machine.address(job_.target.slot) + job_.target.offset),
         inside_(WholeWords::of(machine.address(job_.source.slot), job_.source)) {}
 
+  RESTRIDE_KERNEL Index first_word_of(uint32_t tile) const {
+    const Index repeat = job_.repeats.take_remainder(tile);
+    return (repeat * job_.tiles_per_repeat + tile) * kTileWords;
+  }
+
   RESTRIDE_KERNEL bool has_edges() const { return past_word(target_ | job_.misalignment) != 0; }
 
   /// Moves word `first` and the same thread's next few. Returns whether it left one to `move_ragged_word`.
@@ -128,7 +133,7 @@ RESTRIDE_KERNEL void move_runs(Machine& machine, TableOffset job, uint32_t tile)
   // Each step reads the job anew, which is cheaper than keeping it in registers.
   const auto runs = [&] { return Runs<Index, Machine>(machine, job); };
   machine.for_each_thread([&](uint32_t thread) {
-    const Index first_word = Index{tile} * kTileWords;
+    const Index first_word = runs().first_word_of(tile);
     bool is_any_ragged = false;
     RESTRIDE_KEEP_LOOP
     for (uint32_t k = 0; k < kWordsPerThread; k += kBatch)

@@ -19,8 +19,13 @@ inline constexpr uint32_t kWord = 16;
 inline constexpr uint32_t kWordsPerThread = 4;
 inline constexpr uint32_t kTileWords = kThreads * kWordsPerThread;
 inline constexpr uint32_t kTileBytes = kTileWords * kWord;
-/// A gather makes this many bytes at a time, so its table must be readable that far.
-inline constexpr uint32_t kGatherBytes = 4096;
+/// A staged tile may read more than it writes: its source rows are padded, and may have gaps.
+inline constexpr uint32_t kLoadsPerThread = 5;
+inline constexpr uint32_t kSourceBytes = kThreads * kLoadsPerThread * kWord;
+inline constexpr uint32_t kWarp = 32;
+/// The width of a bank of shared memory. A line has one lane in each bank.
+inline constexpr uint32_t kLane = 4;
+inline constexpr uint32_t kLine = kWarp * kLane;
 inline constexpr uint32_t kMaxCursors = 96;
 
 /// Addresses are kernel arguments, so that a launch needs no other transfer and a graph keeps them. There is
@@ -31,7 +36,7 @@ inline constexpr int kMostAddresses = 4090;
 /// The grid is a sequence of turns, in each of which every job does the same share of its tiles. Jobs that
 /// touch the same memory thus meet in the L2 cache.
 struct Grid {
-  Address tables;
+  const void* tables;
   TableOffset seats;
   Divisor<uint32_t> seats_per_turn;
 };
@@ -52,8 +57,10 @@ struct alignas(16) Origin {
   int64_t offset;
   int64_t readable_begin;
   int64_t readable_end;
-  uint32_t slot;
-  /// The bytes from a tile's cursor to the end of its last read.
+  uint16_t slot;
+  /// The low bits of the offsets at which a tile's rows start, and those at which written rows end.
+  uint16_t misalignment = 0;
+  /// The bytes from a tile's cursor to the end of its last read, or 0 if it writes.
   uint32_t tile_span = 0;
 };
 
@@ -79,6 +86,9 @@ struct alignas(16) RunsJob {
   Divisor<Index> words_per_run;
   /// Applied to positions in the source run, so that a constant can repeat.
   Index position_mask;
+  /// Outermost loops that read the same source take turns, tile by tile, so that the L2 cache still has it.
+  Divisor<uint32_t> repeats;
+  uint32_t tiles_per_repeat;
 };
 
 /// A loop over tiles. The last tile overlaps its neighbour instead of being short, so all share their tables.
@@ -86,11 +96,11 @@ struct alignas(16) TileLoop {
   Divisor<uint32_t> tiles;
   int64_t steps_per_tile;
   int64_t last_start;
-  TableOffset strides;  // an int64_t for each cursor
-  uint32_t unused = 0;
+  uint64_t unused = 0;
 };
 
-/// A few bytes of a tile, in a tensor and in shared memory.
+/// A few bytes of a tile, in a tensor and in shared memory. Byte `i` of a loaded word goes to `staged ^ i`,
+/// so the host decides which bank gets each lane.
 struct alignas(8) Chunk {
   uint32_t offset;  // from the cursor
   uint16_t staged;
@@ -98,51 +108,69 @@ struct alignas(8) Chunk {
   uint8_t length;
 };
 
-struct Chunks {
+struct List {
   TableOffset first;
   uint32_t count;
 };
 
-/// How a tile gets from source order to output order: by a table with an entry for every 1, 2 or 4 bytes, or
-/// as a matrix of 1- or 2-byte elements.
-enum class Reorder : uint32_t { gather1, gather2, gather4, transpose1, transpose2 };
+/// How a tile gets from source order to output order.
+enum class Reorder : uint32_t { gather1, gather2, gather4, cast, cast_doubles, shuffle };
 
-struct Matrix {
-  uint32_t rows;  // in the source
-  uint32_t columns;
-  uint32_t source_pitch;
-  uint32_t target_pitch;
-  Divisor<uint32_t> blocks_per_row;
+/// Where in shared memory one thread finds the granules, or with a cast the elements, of its next few lanes.
+/// A warp's batches fill one stretch of the output, in which neighbouring threads have neighbouring lanes.
+struct alignas(16) GatherBatch {
+  static constexpr uint32_t kCount = 8;
+  uint16_t from[kCount];
+};
+
+/// Up to four output lanes that are made from up to four source lanes, in registers.
+struct alignas(16) Shuffle {
+  static constexpr uint32_t kLanes = 4;
+  uint16_t from[kLanes];
+  uint16_t to[kLanes];
+};
+
+/// For each output lane of a `Shuffle`, four hexadecimal digits that name source bytes.
+struct alignas(8) ShufflePicks {
+  uint16_t digits[Shuffle::kLanes];
 };
 
 enum class Number : uint8_t { none, i8, i16, i32, u8, u16, u32, f16, bf16, f32, f64 };
 
+/// The types that an element passes through.
+struct Casts {
+  /// Four bits each, the source's lowest.
+  uint64_t numbers;
+
+  RESTRIDE_KERNEL Number first() const { return static_cast<Number>(numbers % 16); }
+  RESTRIDE_KERNEL Number last() const { return Casts{numbers >> (bit_width(numbers) - 1) / 4 * 4}.first(); }
+  RESTRIDE_KERNEL Casts rest() const { return {numbers >> 4}; }
+};
+
 /// Tiles that go through shared memory.
 struct alignas(16) StagedJob {
   Family family;
-  Reorder reorder;
   uint32_t cursor_count;
   TableOffset origins;
   uint32_t loop_count;
-  TableOffset loops;  // innermost first
-  /// Words of the source, of which `length` bytes are needed.
-  Chunks loads;
+  TableOffset loops;    // innermost first
+  TableOffset strides;  // for each loop, an int64_t for each cursor
+  /// Words of the source, of which `length` bytes are needed. Each has its own place, in order but for banks.
+  List loads;
   /// Every 16th byte of each output row, with up to 31 of the bytes that remain.
-  Chunks stores;
+  List stores;
   /// The start and the end of each output row, with up to 16 of its bytes.
-  Chunks edges;
-  /// The size of the tile in output order, before any cast.
-  uint32_t bytes;
-  TableOffset gather;
-  /// Four bits for each `Number` that an element passes through, the source's lowest; 0 if there is no cast.
-  uint64_t casts;
-  Matrix matrix;
-  /// Whether the first stage is not `skewed`, which suits a gather with an odd stride.
-  uint32_t is_source_straight;
+  List edges;
+  /// So many tiles in sequence overlap by a word along their output rows, and have edges only at both ends.
+  Divisor<uint32_t> tiles_per_row;
+  /// `GatherBatch`es for whole warps, or `Shuffle`s.
+  List steps;
+  Reorder reorder;
+  TableOffset picks;
+  Casts casts;
+  /// The most that any shuffle has.
+  uint32_t lanes_read;
+  uint32_t lanes_written;
 };
-
-/// Where a byte of a tile lies in shared memory. Four bytes are skipped after every 128, so that neither
-/// threads that hold one word each nor those that walk down a column meet in one bank.
-RESTRIDE_KERNEL uint32_t skewed(uint32_t offset) { return offset + offset / 128 * 4; }
 
 }  // namespace restride::cuda

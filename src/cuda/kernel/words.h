@@ -12,11 +12,21 @@ struct alignas(16) Word {
 RESTRIDE_KERNEL uint32_t past_word(Address address) { return static_cast<uint32_t>(address) % kWord; }
 RESTRIDE_KERNEL uint32_t short_of_word(Address address) { return past_word(0 - address); }
 
-/// The 16 bytes that start `bytes % 4` into five lanes.
-RESTRIDE_KERNEL Word shifted(const uint32_t (&lanes)[5], uint32_t bytes) {
+RESTRIDE_KERNEL Address word_at(Address address) { return address & -Address{kWord}; }
+
+/// The 16 bytes that start `bytes % 16` into two words.
+RESTRIDE_KERNEL Word shifted(const Word& low, const Word& high, uint32_t bytes) {
+  const auto lane = [&](int i) { return i < 4 ? low.lanes[i] : high.lanes[i - 4]; };
+  // Selects rather than an index, which would move the lanes from registers to local memory.
+  uint32_t six[6];
+  RESTRIDE_UNROLL
+  for (int i = 0; i < 6; ++i) six[i] = (bytes & 8) != 0 ? lane(i + 2) : lane(i);
+  uint32_t five[5];
+  RESTRIDE_UNROLL
+  for (int i = 0; i < 5; ++i) five[i] = (bytes & 4) != 0 ? six[i + 1] : six[i];
   Word word;
   RESTRIDE_UNROLL
-  for (int i = 0; i < 4; ++i) word.lanes[i] = funnel(lanes[i], lanes[i + 1], 8 * bytes);
+  for (int i = 0; i < 4; ++i) word.lanes[i] = funnel(five[i], five[i + 1], 8 * bytes);
   return word;
 }
 
@@ -51,22 +61,10 @@ class Fetch {
   RESTRIDE_KERNEL bool is_started() const { return state_ != kIdle; }
 
   /// Bytes past the length are arbitrary.
-  RESTRIDE_KERNEL Word finish() const {
-    if (state_ == 0) return low_;
-    // Selects rather than an index, which would move the lanes from registers to local memory.
-    uint32_t six[6];
-    RESTRIDE_UNROLL
-    for (int i = 0; i < 6; ++i) six[i] = (state_ & 8) != 0 ? lane(i + 2) : lane(i);
-    uint32_t five[5];
-    RESTRIDE_UNROLL
-    for (int i = 0; i < 5; ++i) five[i] = (state_ & 4) != 0 ? six[i + 1] : six[i];
-    return shifted(five, state_);
-  }
+  RESTRIDE_KERNEL Word finish() const { return state_ == 0 ? low_ : shifted(low_, high_, state_); }
 
  private:
   static constexpr uint32_t kIdle = kWord;
-
-  RESTRIDE_KERNEL uint32_t lane(int i) const { return i < 4 ? low_.lanes[i] : high_.lanes[i - 4]; }
 
   Word low_ = {};
   Word high_ = {};

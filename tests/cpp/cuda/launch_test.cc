@@ -23,8 +23,8 @@ Twins inputs(int count, DType dtype, const Shape& shape) {
 
 TEST(Launches, AThousandInputsTakeOne) {
   expect_pass({concatenate(inputs(1000, f32, {3, 50}), 0)}, ", 1 launch of", "% runs");
-  expect_pass({concatenate(inputs(1000, u8, {300, 1}), 1)}, ", 1 launch of", "100% gathers");
-  expect_pass(split(input(u16, {200, 1000}), 1000, 1), ", 1 launch of", "100% gathers");
+  expect_pass({concatenate(inputs(1000, u8, {300, 1}), 1)}, ", 1 launch of", "% shuffles");
+  expect_pass(split(input(u32, {200, 1000}), 1000, 1), ", 1 launch of", "100% gathers");
 }
 
 TEST(Launches, MoreTensorsThanArgumentsTakeSeveral) {
@@ -40,19 +40,23 @@ TEST(Launches, LongRunsGoStraightThrough) {
   expect_pass({constant(f32, {100'003}, 2.5)}, "1 launch", "100% runs");
 }
 
+TEST(Launches, RepeatsOfALongSourceTakeTurns) {
+  expect_pass({tile(input(u8, {300, 1001}), {3, 1})}, "1 launch", "100% runs");
+  expect_pass({broadcast_to(input(u16, {2, 1, 50'001}), {3, 2, 5, 50'001})}, "1 launch", "100% runs");
+}
+
 TEST(Launches, ShortRunsAreGathered) {
-  expect_pass({concatenate(inputs(3, u8, {40'001, 1}), 1)}, "1 launch", "100% gathers");
-  expect_pass({transpose(input(u8, {2, 20'011, 3}), {0, 2, 1})}, "1 launch", "100% gathers");
+  expect_pass({transpose(input(f32, {301, 403}), {1, 0})}, "1 launch", "100% gathers");
   expect_pass({pad(input(f32, {70, 256}), {{0, 0}, {3, 3}}, PadMode::reflect)}, "1 launch", "100% gathers");
 }
 
-TEST(Launches, NarrowElementsAreTransposedInRegisters) {
-  for (const DType dtype : {u8, f16}) {
-    expect_pass({transpose(input(dtype, {601, 803}), {1, 0})}, "1 launch", "100% transposes");
-    expect_pass({transpose(input(dtype, {16, 2100}), {1, 0})}, "1 launch", "100% transposes");
-    expect_pass({rot90(input(dtype, {512, 640}), 1, 0, 1)}, "1 launch", "100% transposes");
-    expect_pass({transpose(input(dtype, {8, 64, 48, 8}), {3, 2, 1, 0})}, "1 launch", "100% transposes");
-  }
+TEST(Launches, BytesAreShuffledInRegisters) {
+  expect_pass({concatenate(inputs(3, u8, {40'001, 1}), 1)}, "1 launch", "100% shuffles");
+  expect_pass({transpose(input(u8, {2, 20'011, 3}), {0, 2, 1})}, "1 launch", "100% shuffles");
+  expect_pass({transpose(input(u8, {601, 803}), {1, 0})}, "1 launch", "100% shuffles");
+  expect_pass({transpose(input(u8, {16, 2100}), {1, 0})}, "1 launch", "100% shuffles");
+  expect_pass({rot90(input(u8, {512, 640}), 1, 0, 1)}, "1 launch", "100% shuffles");
+  expect_pass({transpose(input(u8, {8, 64, 48, 8}), {3, 2, 1, 0})}, "1 launch", "100% shuffles");
 }
 
 TEST(Launches, OutputsOfANarrowSplitShareTheirTiles) {
