@@ -6,6 +6,7 @@
 #include "fuse/merge.h"
 #include "fuse/scatter.h"
 #include "fuse/sources.h"
+#include "fuse/workspace.h"
 #include "tensor/shape.h"
 
 namespace restride::fuse {
@@ -75,6 +76,7 @@ class Composer {
       if (results[i].size() != 0) store(value_of(results[i].node().get()), outputs[i], i);
     }
     if (program_.passes.size() == 1) forget_cuts();
+    if (program_.cuts.size() > 1) reuse_workspace(program_);
     return std::move(program_);
   }
 
@@ -231,7 +233,7 @@ class Composer {
     const Place workspace{Space::workspace, 0};
     const TensorDesc desc(x.dtype, x.shape);
     const int64_t offset = program_.workspace_size;
-    program_.workspace_size += round_up(desc.byte_size(), 64);
+    program_.workspace_size += room_for(desc);
     if (program_.workspace_size > kMaxBytes)
       fail(next_operation, "the chain needs more than 2^60 bytes between its passes");
     const size_t pass =

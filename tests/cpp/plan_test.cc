@@ -132,6 +132,29 @@ TEST(CutPlans, AllocateOnlyWithoutAWorkspace) {
   EXPECT_EQ(allocations_of_a_run(job, {.workspace = pages.end() - job.plan.workspace_size()}), 0);
 }
 
+TEST(CutPlans, ReuseTheRoomOfCutsThatAreDone) {
+  const Job job = cut_job(6);
+  EXPECT_GT(job.plan.passes(), 4);
+  EXPECT_LT(job.plan.workspace_size(), 3 * std::ssize(job.y->array.bytes));
+}
+
+TEST(CutPlans, KeepEachCutUntilItsLastReader) {
+  for (uint64_t seed = 0; seed < 30; ++seed) {
+    Random random(seed);
+    Twins values = {input(f16, {40})};
+    for (int step = 0; step < 12; ++step) {
+      const std::vector<int64_t> order = random.permutation(std::ssize(values));
+      Twin y = roll(concatenate({values[order.front()], values[order.back()]}, 0), {step}, {0});
+      y = slice(y, {0}, {y->array.shape[0] * (1 + step % 3) / 3});
+      for (int cast = 0; cast < 6; ++cast) y = astype(astype(y, bf16), f16);  // too many for one pass
+      values.push_back(y);
+    }
+    const Twins results = {values[12], values[11], values[6]};
+    ASSERT_GT(plan_of(results).passes(), 2) << seed;
+    ASSERT_TRUE(matches_reference(results, {.passes = std::nullopt})) << seed;
+  }
+}
+
 TEST(CutPlans, RunInPlace) {
   const Job job = cut_job(1);
   Bytes memory = job.x->array.bytes;

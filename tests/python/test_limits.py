@@ -57,7 +57,7 @@ CORRECT = [
     "repeated(lambda x, i: np.pad(x, 2, 'reflect'), 100, x)",
     "repeated(lambda x, i: np.pad(x, 3, 'reflect')[1:-5, 4:-2], 1000, np.tile(x, (10, 10)))",
     "repeated(lambda x, i: np.pad(x, ((0, 0), (10**6, 10**6)), 'symmetric').T, 1, x[:, :2])",
-    "repeated(lambda x, i: x.reshape(1009, 1013).T, 20, np.arange(1009 * 1013, dtype=np.int32))",
+    "repeated(lambda x, i: x.reshape(1009, 1013).T, 150, np.arange(1009 * 1013))",
     "repeated(lambda x, i: x.T, 10**5, x)",
     "repeated(lambda x, i: np.concatenate([x[1:], x[:1]]), 3 * 10**4, x)",
     "repeated(lambda x, i: x.astype('f2' if i % 2 else 'f4'), 10**4, x)",
