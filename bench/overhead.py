@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Measures what a fused call costs besides the move: time on a new shape, and memory.
 
-A first call finds the plan cache and the function's tape empty. Its result comes from the pool, as a later
-call's does; the page faults of memory that the process has never used are shown apart. Memory is the growth
-of the peak resident size during a first call into existing outputs, which Linux counts to within a few
-hundred kilobytes.
+A first call finds the plan cache and the function's tape empty. It is timed after other first calls, as in a
+loop of ever-new shapes, and alone, after calls that have compiled nothing. Its result comes from the
+pool, as a later call's does; the page faults of memory that the process has never used are shown apart.
+Memory is the growth of the peak resident size during a first call into existing outputs, which Linux counts
+to within a few hundred kilobytes.
 """
 
 import argparse
@@ -26,6 +27,7 @@ import restride as rs
 class Overhead(NamedTuple):
     later_us: float
     first_extra_us: float
+    first_extra_alone_us: float
     first_extra_with_empty_pool_us: float
     extra_kib: float
 
@@ -70,16 +72,21 @@ def overhead(work: Workload, rounds: int) -> Overhead:
     def newly_fused() -> Call:
         return functools.partial(rs.fuse(functools.partial(work.fn, np)), *inputs)
 
+    def compile_anew() -> None:
+        rs.clear_plan_cache()
+        newly_fused()()
+
     call = newly_fused()
     samples = [
         [
             microseconds(call, call, [], expected),
+            microseconds(newly_fused(), compile_anew, [rs.clear_plan_cache], expected),
             microseconds(newly_fused(), call, [rs.clear_plan_cache], expected),
             microseconds(newly_fused(), call, [rs.clear_plan_cache, rs.empty_pool], expected),
         ]
         for _ in range(rounds)
     ]
-    later, first, unpooled = map(median, zip(*samples, strict=True))
+    later, first, alone, unpooled = map(median, zip(*samples, strict=True))
 
     out = call()
     for y in listed(out):
@@ -87,7 +94,7 @@ def overhead(work: Workload, rounds: int) -> Overhead:
     rs.clear_plan_cache()
     extra_kib = peak_growth_kib(functools.partial(newly_fused(), out=out))
     require_exact(out, expected)
-    return Overhead(later, first - later, unpooled - later, extra_kib)
+    return Overhead(later, first - later, alone - later, unpooled - later, extra_kib)
 
 
 def main() -> None:
@@ -96,8 +103,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=9, help="calls of each kind; the median counts")
     args = parser.parse_args()
 
-    print(f"{'':28}{'later call':>14}{'first call':>14}{'+ empty pool':>14}{'memory':>14}")
-    print(f"{'':28}{'us':>14}{'extra us':>14}{'extra us':>14}{'extra KiB':>14}")
+    print(f"{'':28}{'later call':>14}{'first call':>14}{'alone':>14}{'+ empty pool':>14}{'memory':>14}")
+    print(f"{'':28}{'us':>14}{'extra us':>14}{'extra us':>14}{'extra us':>14}{'extra KiB':>14}")
     rows = []
     for work in select(WORKLOADS, args.only):
         rows.append(overhead(work, max(args.rounds, 1)))
