@@ -7,6 +7,7 @@ if(RESTRIDE_SANITIZE STREQUAL "address")
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
 elseif(RESTRIDE_SANITIZE STREQUAL "thread")
   set(restride_sanitizers -fsanitize=thread)
+  add_link_options(LINKER:--allow-multiple-definition) # its `operator new` takes the place of the tests' own
 elseif(RESTRIDE_SANITIZE)
   message(FATAL_ERROR "RESTRIDE_SANITIZE is '${RESTRIDE_SANITIZE}'; it takes address or thread")
 endif()

@@ -43,8 +43,8 @@ check_random() {
 check_huge() {
   set_up "${test_packages[@]}"
   if [[ $1 == cpp ]]; then
-    build dev restride_tests restride_stress_tests
-    RESTRIDE_TEST_SLOW=1 ctest --preset dev --tests-regex '^Huge'
+    build dev restride_tests restride_stress_tests restride_graph_tests
+    RESTRIDE_TEST_SLOW=1 ctest --preset dev --tests-regex '^(Huge|GraphLimit|DeepGraph)'
   else
     build_python_package
     "$python" -m pytest -m slow tests/python
@@ -77,7 +77,7 @@ check_matrix() {
     run_sanitized_tests thread restride_tests restride_stress_tests
     return
   fi
-  local compiler=${1%-*} folder=build/matrix/$1 highway options
+  local compiler=${1%-*} folder=build/matrix/$1 highway options filter=()
   set_up git "${test_packages[@]}"
   highway=$(find_highway "${1#*-}")
   case $compiler in
@@ -90,6 +90,7 @@ check_matrix() {
       install_system_packages g++-aarch64-linux-gnu qemu-user googletest
       cross_build_googletest "$root/build/matrix/googletest"
       options=(--toolchain "$root/cmake/aarch64-qemu.cmake" -DGTest_ROOT="$root/build/matrix/googletest")
+      filter=(--exclude-regex '^Fork') # qemu itself aborts when a forked child starts a thread
       ;;
   esac
   step "Building $1, with the Highway in $highway"
@@ -97,5 +98,6 @@ check_matrix() {
     -DRESTRIDE_BUILD_BENCHMARKS=OFF -DRESTRIDE_WERROR="$werror"
   cmake --build "$folder" --target restride_tests
   step "Testing $1"
-  ctest --test-dir "$folder" --label-regex '^core$' --parallel "$jobs" --output-on-failure --no-tests=error
+  ctest --test-dir "$folder" --label-regex '^core$' "${filter[@]}" --parallel "$jobs" \
+    --output-on-failure --no-tests=error
 }

@@ -1,7 +1,9 @@
 #include "stress/calls.h"
 
 #include "restride/c_api.h"
+#include "restride/cached_plan.h"
 #include "restride/chunks.h"
+#include "restride/gather.h"
 #include "restride/graph.h"
 #include "restride/serialize.h"
 #include "support/job.h"
@@ -23,6 +25,25 @@ bool flips_in_place(const Job& flipping) {
   Bytes bytes = flipping.x->array.bytes;
   flipping.plan.run({bytes.data()}, {bytes.data()});
   return bytes == flipping.y->array.bytes;
+}
+
+bool flips_by_gathering(const Job& flipping) {
+  Shape rows(flipping.x->array.shape[0]);
+  std::iota(rows.rbegin(), rows.rend(), 0);
+  Bytes output = flipping.fresh_output();
+  gather(flipping.x->value, rows, 0, View(static_cast<void*>(output.data()), flipping.y->value.dense_desc()));
+  return output == flipping.y->array.bytes;
+}
+
+/// Another thread may take the plan from the cache at any moment.
+bool repeats_a_cached_plan(const Job& job) {
+  if (!gives(job.y->value, job.y)) return false;
+  Bytes output = job.fresh_output();
+  const View out(static_cast<void*>(output.data()), job.y->value.dense_desc());
+  const std::optional<CachedPlan> plan = CachedPlan::find({job.x->value}, {job.y->value}, {out});
+  const void* const input = job.x->array.bytes.data();
+  const bool has_run = plan && plan->run(&input, &out.data);
+  return output == (has_run ? job.y->array.bytes : job.fresh_output());
 }
 
 bool assembles_from_chunks(const Job& job, const ChunkedResult& chunked, int64_t chunk_rows) {
@@ -86,6 +107,8 @@ std::vector<Call> every_kind_of_call(int64_t rows) {
   const ChunkedResult chunked(job->y->value, {x->value}, {chunks});
   return {
       {"eager", [=] { return gives(framed(x->value), job->y); }},
+      {"cached plan", [=] { return repeats_a_cached_plan(*job); }},
+      {"gather", [=] { return flips_by_gathering(*flipping); }},
       {"shared plan", [=] { return job->runs_right(); }},
       {"new plan",
        [=] {
