@@ -11,29 +11,25 @@ struct Batch {
   const std::byte* src[kMaxStreams];
 };
 
-/// Calls `visit(batch, next)` for batches of up to `steps` steps. Knowing the next one, across the ends of
-/// loops too, is what allows prefetching. The last batch is its own next.
+inline constexpr int kMostBatchesAhead = 3;
+
+/// Calls `visit(batch, later)` for batches of up to `steps` steps. `later` comes `ahead` batches on, across
+/// the ends of loops too, which is what allows prefetching. Near the end it is the last batch.
 template <class Visit>
-void for_each_batch(Cursor& cursor, int64_t steps, Visit visit) {
-  int64_t first = 0;
-  const auto fetch = [&](Batch& batch) {
-    if (first == cursor.count) {
-      if (!cursor.next()) return false;
-      first = 0;
-    }
+void for_each_batch(Cursor& cursor, int64_t steps, int ahead, Visit visit) {
+  constexpr size_t kRing = kMostBatchesAhead + 1;
+  Batch ring[kRing];
+  size_t fetched = 0;
+  size_t visited = 0;
+  for (int64_t first = 0; first < cursor.count || (first = 0, cursor.next());) {
+    Batch& batch = ring[fetched++ % kRing];
     batch.dst = cursor.dst + first * cursor.dst_step;
     batch.count = std::min(steps, cursor.count - first);
     for (int64_t s = 0; s < cursor.streams; ++s) batch.src[s] = cursor.src[s] + first * cursor.src_step[s];
     first += batch.count;
-    return true;
-  };
-  Batch batches[2];
-  Batch* current = &batches[0];
-  Batch* next = &batches[1];
-  for (bool has_more = fetch(*current); has_more; std::swap(current, next)) {
-    has_more = fetch(*next);
-    visit(*current, has_more ? *next : *current);
+    if (fetched > visited + ahead) visit(ring[visited++ % kRing], batch);
   }
+  while (visited < fetched) visit(ring[visited++ % kRing], ring[(fetched - 1) % kRing]);
 }
 
 }  // namespace restride::cpu

@@ -20,6 +20,23 @@ inline bool leaps(const Band& band) {
   return !band.loops.empty() && std::abs(band.loops.back().src[0]) > 16 * std::max(band.step_bytes(), kLine);
 }
 
+/// The output bytes that the loops from `first_loop` on, and the rows, write without a gap.
+inline int64_t written_stretch(const Band& band, size_t first_loop = 0) {
+  int64_t stretch = band.written(band.row_bytes);
+  for (bool grows = true; grows;) {
+    const int64_t before = stretch;
+    for (size_t i = band.loops.size(); i-- > first_loop && band.loops[i].dst <= stretch;) {
+      const BandLoop& loop = band.loops[i];
+      if (loop.dst != stretch || loop.targets != 0) continue;
+      stretch *= loop.extent;
+      if (i + 1 == band.loops.size() && !band.overlap.empty()) stretch += loop.dst - band.overlap[0];
+    }
+    for (const BandLoop& loop : band.row_loops) stretch *= loop.dst == stretch ? loop.extent : 1;
+    grows = stretch != before;
+  }
+  return stretch;
+}
+
 /// Whether every row starts on a line if the target does.
 inline bool keeps_line_alignment(const Band& band) {
   const auto is_aligned = [](const auto& step) { return step.dst % kLine == 0; };

@@ -1,5 +1,7 @@
 #include "cpu/loop_order.h"
 
+#include "cpu/footprint.h"
+
 namespace restride::cpu {
 namespace {
 
@@ -8,6 +10,13 @@ namespace {
 constexpr int64_t kNearInCache = kLine / 4;
 constexpr int64_t kNearInMemory = 1024;
 constexpr int64_t kBlockBytes = 2048;
+// What L2 keeps of the source. Blocks take half of that.
+constexpr int64_t kCachedBytes = 512 << 10;
+// Stretches under this length share much of their lines with their neighbours.
+constexpr int64_t kShortStretch = 2 * kLine;
+// Output stretches of this length may be written in any order.
+constexpr int64_t kLongStretch = 1024;
+constexpr int64_t kPageBytes = 4096;
 
 int64_t source_distance(const Band& band, const BandLoop& loop) {
   int64_t furthest = 0;
@@ -16,34 +25,89 @@ int64_t source_distance(const Band& band, const BandLoop& loop) {
   return furthest;
 }
 
+// For a loop that reads on so closely that L1, or the hardware's prefetcher, should see it soon.
+std::optional<int64_t> short_block(const Band& band, const Recipe& recipe, bool overflows_cache) {
+  // A tile has both sides covered already, unless it streams and is free to follow its source.
+  const bool is_tile = recipe.family == Family::tile;
+  if (is_tile && recipe.streaming_kernel == nullptr) return std::nullopt;
+  const auto distance = [&](const BandLoop& loop) { return source_distance(band, loop); };
+  const auto outer = std::span(band.loops).first(band.loops.size() - 1);
+  const BandLoop& nearest = *std::ranges::min_element(outer, {}, distance);
+  if (nearest.targets != 0 || distance(nearest) >= distance(band.loops.back()) ||
+      distance(nearest) > (overflows_cache ? kNearInMemory : kNearInCache))
+    return std::nullopt;
+  if (is_tile) return 1;
+  return std::max<int64_t>(kBlockBytes / band.step_bytes(), band.step_bytes() >= kBlockBytes / 2 ? 1 : 8);
+}
+
+// For a band that would otherwise read lines again once they have left L2.
+std::optional<int64_t> long_block(const Band& band) {
+  if (band.bytes() < kCachedBytes / 32) return std::nullopt;
+  Footprint reads = Footprint::reading(band);
+  int64_t steps = 1;
+  size_t outer = band.loops.size();
+  for (; outer > 0; --outer) {
+    const BandLoop& loop = band.loops[outer - 1];
+    const int64_t bytes = reads.lines() * kLine;
+    const int64_t growth =
+        std::min(bytes, std::ssize(reads.stretches()) * std::min(source_distance(band, loop), bytes));
+    const int64_t taken =
+        growth == 0 ? loop.extent : std::clamp<int64_t>((kCachedBytes - bytes) / growth + 1, 1, loop.extent);
+    reads.repeat(taken, loop.src);
+    steps *= taken;
+    if (taken < loop.extent) break;
+  }
+  if (outer == 0) return std::nullopt;
+  steps = std::max<int64_t>(steps / 2, 1);
+
+  const int64_t read = reads.stretches().front().length;
+  const int64_t written = std::min(written_stretch(band), written_stretch(band, band.loops.size()) * steps);
+  const auto reads_again = [&](const BandLoop& loop) {
+    return loop.targets == 0 && source_distance(band, loop) < (read < kShortStretch ? read + kLine : 1);
+  };
+  // What lies beside a stretch may also be another band's, which then goes along.
+  const bool pays = (read < kPageBytes && written >= kLongStretch) ||
+                    std::ranges::any_of(std::span(band.loops).first(outer), reads_again);
+  return pays ? std::optional(steps) : std::nullopt;
+}
+
+// A count near `steps` that divides `extent`, or else `steps`.
+int64_t even_part(int64_t extent, int64_t steps) {
+  for (int64_t away = 0; away <= std::min<int64_t>(steps / 2, 32); ++away) {
+    for (const int64_t count : {steps + away, steps - away}) {
+      if (extent % count == 0) return count;
+    }
+  }
+  return steps;
+}
+
 }  // namespace
 
 void order_loops(Band& band, const Recipe& recipe, bool overflows_cache, std::vector<Band>& leftovers) {
-  // A tile has both sides covered already, unless it streams and is free to follow its source.
-  if (recipe.family == Family::tile && recipe.streaming_kernel == nullptr) return;
-  if (band.loops.size() < 2 || !band.overlap.empty()) return;
-  size_t nearest = band.loops.size() - 1;
-  for (size_t i = nearest; i-- > 0;) {
-    if (source_distance(band, band.loops[i]) < source_distance(band, band.loops[nearest])) nearest = i;
-  }
-  const int64_t distance = source_distance(band, band.loops[nearest]);
-  if (nearest + 1 == band.loops.size() || band.loops[nearest].targets != 0 ||
-      distance > (overflows_cache ? kNearInMemory : kNearInCache))
-    return;
+  if (band.loops.size() < 2) return;
+  std::optional<int64_t> block = short_block(band, recipe, overflows_cache);
+  if (!block && overflows_cache) block = long_block(band);
+  if (!block) return;
 
-  int64_t steps =
-      recipe.family == Family::tile
-          ? 1
-          : std::max<int64_t>(kBlockBytes / band.step_bytes(), band.step_bytes() >= kBlockBytes / 2 ? 1 : 8);
-  size_t loop = band.loops.size() - 1;
-  for (; loop > nearest && band.loops[loop].extent < 2 * steps; --loop)
-    steps = std::max<int64_t>(steps / band.loops[loop].extent, 1);
-  if (loop == nearest) return;
-  if (steps > 1) band.split_loop(loop, steps, leftovers);
-  const auto first = band.loops.begin();
-  std::rotate(first + static_cast<ptrdiff_t>(nearest), first + static_cast<ptrdiff_t>(nearest + 1),
-              first + static_cast<ptrdiff_t>(loop + 1));
-  band.simplify_loops();
+  // The innermost loops, up to that many steps, stay in output order. The others follow the source.
+  const auto distance = [&](const BandLoop& loop) { return source_distance(band, loop); };
+  int64_t steps = *block;
+  size_t outer = band.loops.size();
+  const bool has_overlap = !band.overlap.empty();
+  for (bool must_stay = has_overlap; outer > 0 && (must_stay || band.loops[outer - 1].extent < 2 * steps);
+       --outer, must_stay = false)
+    steps = std::max<int64_t>(steps / band.loops[outer - 1].extent, 1);
+  const auto sorted = std::span(band.loops).first(outer);
+  if (std::ranges::is_sorted(sorted, std::greater(), distance)) return;
+  const int64_t extent = sorted.back().extent;
+  steps = even_part(extent, steps);
+  const bool is_nearest =
+      distance(sorted.back()) == distance(*std::ranges::min_element(sorted, {}, distance));
+  // A band with an overlap can leave nothing over.
+  if (steps > 1 && !is_nearest && sorted.back().targets == 0 && (!has_overlap || extent % steps == 0))
+    band.split_loop(outer - 1, steps, leftovers);
+  std::ranges::stable_sort(std::span(band.loops).first(outer), std::greater(), distance);
+  if (!has_overlap) band.simplify_loops();
 }
 
 }  // namespace restride::cpu

@@ -5,7 +5,7 @@
 namespace restride::cpu {
 
 /// Bands start out in output order. Where that would come back to a source line or page only after it has
-/// left the cache, this blocks the inner loops and moves the loop that reads on further in.
+/// left the cache, this keeps a block of steps in that order, and puts the blocks in source order.
 void order_loops(Band& band, const Recipe& recipe, bool overflows_cache, std::vector<Band>& leftovers);
 
 }  // namespace restride::cpu

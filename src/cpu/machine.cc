@@ -4,12 +4,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <climits>
+#include <cstdlib>
 #include <fstream>
 #include <string>
 #include <thread>
 
 #include "base/lazy.h"
+#include "tensor/fail.h"
 #include "tensor/shape.h"
 
 namespace restride::cpu {
@@ -42,9 +45,21 @@ int64_t cpus_in_quota() {
 
 }  // namespace
 
+std::optional<int64_t> number_in_environment(const char* name) {
+  const char* variable = std::getenv(name);
+  const std::string_view given = variable == nullptr ? "" : variable;
+  if (given.empty()) return std::nullopt;
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(given.begin(), given.end(), number);
+  if (end != given.end() || error != std::errc() || number < 0)
+    fail(name, "must be a count in digits, not '", given, '\'');
+  return number;
+}
+
 int64_t last_level_cache_bytes() {
   static constinit Lazy<int64_t> bytes;
   return bytes.get([] {
+    if (const std::optional<int64_t> given = number_in_environment("RESTRIDE_CACHE_BYTES")) return *given;
     int64_t reported = 0;
 #ifdef _SC_LEVEL3_CACHE_SIZE
     reported = sysconf(_SC_LEVEL3_CACHE_SIZE);

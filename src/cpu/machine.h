@@ -2,8 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace restride::cpu {
+
+/// Nothing if the variable is unset or empty.
+std::optional<int64_t> number_in_environment(const char* name);
 
 /// The cache that one move can count on.
 int64_t last_level_cache_bytes();

@@ -1,17 +1,14 @@
 #include "cpu/move.h"
 
-#include "cpu/batches.h"
-
 namespace restride::cpu {
 namespace {
 
-// Every loop has two steps or more, and no tensor has 2^61 bytes.
-constexpr int kMaxLoops = 64;
+constexpr int64_t kPrefetchedBytes = 1024;
 constexpr double kCyclesPerCopiedByte = 3.5 / kLine;
 
 // A tile that comes from memory prefetches one step ahead, so it has to be told where that is.
-[[gnu::noinline]] void run_with_lookahead(Kernel kernel, const Tables& tables, Cursor& cursor) {
-  for_each_batch(cursor, 1, [&](Batch& batch, const Batch& next) {
+[[gnu::noinline]] void run_tile_from_memory(Kernel kernel, const Tables& tables, Cursor& cursor) {
+  for_each_batch(cursor, 1, 1, [&](Batch& batch, const Batch& next) {
     int64_t src_step[kMaxStreams];
     for (int64_t s = 0; s < cursor.streams; ++s) src_step[s] = next.src[s] - batch.src[s];
     Cursor step{batch.dst, next.dst - batch.dst, cursor.rows, batch.src, src_step, 1, cursor.streams};
@@ -22,32 +19,39 @@ constexpr double kCyclesPerCopiedByte = 3.5 / kLine;
 }  // namespace
 
 Move::Move(Band band, Recipe recipe, const Kernels& kernels, bool overflows_cache)
-    : band_(std::move(band)),
-      recipe_(std::move(recipe)),
-      stage_(Stage::if_needed(band_, recipe_, kernels, overflows_cache)),
-      steps_(band_.steps()) {
-  recipe_.tables.prefetches = overflows_cache && recipe_.family == Family::tile && !stage_;
-  prepare_cursor();
+    : band_(std::move(band)), recipe_(std::move(recipe)) {
+  band_.ensure_a_loop();
+  stage_ = Stage::if_needed(band_, recipe_, kernels, overflows_cache);
+  steps_ = band_.steps();
+  outer_loops_ = outer_jumps(band_.loops);
+  if (overflows_cache && !stage_) {
+    recipe_.tables.prefetches = recipe_.family == Family::tile;
+    if (!recipe_.tables.prefetches) prepare_scattered();
+  }
   const auto is_elsewhere = [](const Row& row) { return row.targets != 0; };
   if (std::ranges::none_of(band_.rows, is_elsewhere)) {
     for (const Row& row : band_.rows) rows_.push_back(row.dst);
   }
 }
 
-void Move::prepare_cursor() {
-  const size_t streams = band_.streams.size();
-  if (band_.loops.empty()) band_.loops.push_back({1, 0, SmallVector<int64_t, 4>(streams)});
-  // When a loop steps, those inside it go back to their starts.
-  Dims rewind(1 + streams);
-  for (size_t i = band_.loops.size() - 1; i-- > 0;) {
-    const BandLoop& loop = band_.loops[i];
-    outer_loops_.push_back(loop.extent);
-    for (size_t side = 0; side <= streams; ++side) {
-      const int64_t stride = side == 0 ? loop.dst : loop.src[side - 1];
-      outer_loops_.push_back(stride - rewind[side]);
-      rewind[side] += (loop.extent - 1) * stride;
-    }
-  }
+void Move::prepare_scattered() {
+  const int64_t steps = steps_per_batch(band_, kPrefetchedBytes);
+  Footprint writes = Footprint::writing(band_);
+  writes.repeat(steps, std::span(&band_.loops.back().dst, 1));
+  scattered_ = std::make_unique<const Scattered>(
+      Scattered{steps, Lookahead(band_, Footprint::reading(band_), steps), std::move(writes)});
+}
+
+void Move::run_scattered(Cursor& cursor) const {
+  const Lookahead& lookahead = scattered_->lookahead;
+  for_each_batch(cursor, scattered_->steps, lookahead.batches, [&](Batch& batch, const Batch& later) {
+    lookahead.fetch_reads(later).finish();
+    const std::byte* const later_dst = later.dst;
+    Prefetcher(scattered_->writes.stretches(), &later_dst, 0).finish();
+    Cursor part{batch.dst,       cursor.dst_step, cursor.rows,   batch.src,
+                cursor.src_step, batch.count,     cursor.streams};
+    recipe_.kernel(recipe_.tables, part);
+  });
 }
 
 int64_t Move::work() const {
@@ -73,7 +77,7 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
 
   const auto target = reinterpret_cast<intptr_t>(memory[band_.target]);
   intptr_t address_bits = target;
-  int64_t scattered_rows[kMaxTileSide];
+  int64_t scattered_rows[kMaxTileRows];
   for (size_t i = 0; rows_.empty() && i < band_.rows.size(); ++i) {
     const Row& row = band_.rows[i];
     const auto address =
@@ -113,7 +117,9 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
     if (stage_) {
       stage_->run(band_, recipe_, cursor);
     } else if (recipe_.tables.prefetches) {
-      run_with_lookahead(kernel, recipe_.tables, cursor);
+      run_tile_from_memory(kernel, recipe_.tables, cursor);
+    } else if (scattered_) {
+      run_scattered(cursor);
     } else {
       kernel(recipe_.tables, cursor);
     }

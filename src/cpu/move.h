@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "cpu/stage.h"
 
 namespace restride::cpu {
@@ -31,14 +33,23 @@ class Move {
   size_t table_bytes() const;
 
  private:
-  void prepare_cursor();
+  /// For rows that come from memory and are too short to stream. Nothing else would fetch them in time.
+  struct Scattered {
+    int64_t steps;  // in a batch
+    Lookahead lookahead;
+    Footprint writes;
+  };
+
+  void prepare_scattered();
+  [[gnu::noinline]] void run_scattered(Cursor& cursor) const;
 
   Band band_;
   Recipe recipe_;
   std::optional<Stage> stage_;
+  std::unique_ptr<const Scattered> scattered_;
   int64_t steps_;
-  SmallVector<int64_t, 12> outer_loops_;  // as `Cursor` reads them
-  SmallVector<int64_t, 4> rows_;          // from the first row to each, if they are in one target
+  Jumps outer_loops_;
+  SmallVector<int64_t, 4> rows_;  // from the first row to each, if they are in one target
 };
 
 }  // namespace restride::cpu

@@ -6,15 +6,15 @@ namespace restride::cpu {
 namespace {
 
 // The span of one tensor that a move's steps start in.
-struct Footprint {
+struct Travel {
   fuse::Place place;
   int64_t begin;
   int64_t end;
   size_t move;
 };
 
-std::vector<Footprint> footprints(const std::vector<Move>& moves) {
-  std::vector<Footprint> all;
+std::vector<Travel> travels_of(const std::vector<Move>& moves) {
+  std::vector<Travel> all;
   all.reserve(2 * moves.size());
   for (size_t i = 0; i < moves.size(); ++i) {
     const Band& band = moves[i].band();
@@ -46,10 +46,10 @@ std::vector<size_t> gather_related(std::vector<Move>& moves) {
     return move;
   };
 
-  std::vector<Footprint> all = footprints(moves);
-  std::ranges::sort(all, {}, [](const Footprint& print) { return std::pair(print.place, print.begin); });
+  std::vector<Travel> all = travels_of(moves);
+  std::ranges::sort(all, {}, [](const Travel& travel) { return std::pair(travel.place, travel.begin); });
   for (size_t i = 1; i < all.size(); ++i) {
-    const Footprint& earlier = all[i - 1];
+    const Travel& earlier = all[i - 1];
     if (all[i].place != earlier.place || all[i].begin >= earlier.end) continue;
     all[i].end = std::max(all[i].end, earlier.end);
     const size_t a = leader(earlier.move);

@@ -1,12 +1,22 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 
 #include "cpu/kernels/kernels.h"
 #include "restride/executor.h"
 #include "tensor/shape.h"
 
 namespace restride::cpu {
+
+/// Whether the last call of this function was so recent that more are likely to follow.
+inline bool calls_come_in_series() {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kLongestPause = std::chrono::microseconds(300);
+  static constinit std::atomic<Clock::time_point> last = {};
+  const Clock::time_point now = Clock::now();
+  return now - last.exchange(now, std::memory_order_relaxed) < kLongestPause;
+}
 
 /// Calls `work(begin, end)` for ranges that cover [0, bytes), on as many threads as that much work repays.
 ///
@@ -19,8 +29,11 @@ void share_work(int64_t bytes, Executor* executor, const Work& work) {
   constexpr int64_t kMostChunkBytes = 4 << 20;
   constexpr int64_t kOwnersBytes = 128 << 10;
   constexpr int64_t kMaxShares = 64;
+  // Less work is done before a sleeping thread has repaid the cost of waking it.
+  constexpr int64_t kWakingBytes = 1536 << 10;
 
   int64_t threads = std::min(bytes / kLeastBytesPerThread, kMaxShares);
+  if (threads > 1 && executor == nullptr && bytes < kWakingBytes && !calls_come_in_series()) threads = 1;
   if (threads > 1) {
     if (executor == nullptr) executor = &default_executor();
     threads = std::min<int64_t>(threads, executor->concurrency());

@@ -105,7 +105,8 @@ class TableBuilder {
 
   double listed_cycles(int columns, size_t windows) const {
     const auto count = static_cast<double>(windows);
-    return width_ == kLine ? 1.8 * columns + 2.0 * count : columns + 0.9 * count;
+    // Large tables come from L2.
+    return width_ == kLine ? 1.8 * columns + (windows <= 128 ? 1.4 : 2.0) * count : columns + 0.9 * count;
   }
 
   std::span<Part> parts_of(int column) {

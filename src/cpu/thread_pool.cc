@@ -3,11 +3,9 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <charconv>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
-#include <cstdlib>
 #include <mutex>
 #include <thread>
 
@@ -162,19 +160,16 @@ class ThreadPool final : public Executor {
   }
 };
 
-int checked_thread_count(std::string_view source, int count, std::string_view given) {
+int checked_thread_count(std::string_view source, int64_t count) {
   if (count < 1 || count > kMaxThreads)
-    fail(source, "the number of threads must be 1 to ", kMaxThreads, ", not '", given, '\'');
-  return count;
+    fail(source, "the number of threads must be 1 to ", kMaxThreads, ", not ", count);
+  return static_cast<int>(count);
 }
 
 int initial_threads() {
-  const char* variable = std::getenv("RESTRIDE_NUM_THREADS");
-  const std::string_view given = variable == nullptr ? "" : variable;
-  if (given.empty()) return std::min(cpu::usable_cpus(), kMaxThreads);
-  int count = 0;
-  if (std::from_chars(given.begin(), given.end(), count).ptr != given.end()) count = 0;
-  return checked_thread_count("RESTRIDE_NUM_THREADS", count, given);
+  constexpr const char* kVariable = "RESTRIDE_NUM_THREADS";
+  const std::optional<int64_t> given = cpu::number_in_environment(kVariable);
+  return given ? checked_thread_count(kVariable, *given) : std::min(cpu::usable_cpus(), kMaxThreads);
 }
 
 }  // namespace
@@ -190,8 +185,6 @@ int num_threads() {
   return chosen_threads.load(std::memory_order_relaxed);
 }
 
-void set_num_threads(int count) {
-  chosen_threads.store(checked_thread_count("set_num_threads", count, text(count)));
-}
+void set_num_threads(int count) { chosen_threads.store(checked_thread_count("set_num_threads", count)); }
 
 }  // namespace restride

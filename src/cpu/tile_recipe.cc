@@ -35,8 +35,9 @@ int64_t steps_for_side(int64_t length, int64_t target, int64_t limit, int64_t ex
   };
   const int64_t unit = per_line / std::gcd(length, per_line);
   for (int64_t steps = unit; steps * length <= limit; steps += unit) consider(steps);
-  if (unit * length <= target) return best;
-  for (int64_t steps = target / length / 2; steps * length <= limit; ++steps) consider(steps);
+  if (best > 1 && unit * length <= target) return best;
+  for (int64_t steps = std::min(target, limit / 2) / length / 2; steps * length <= limit; ++steps)
+    consider(steps);
   return best;
 }
 
@@ -63,7 +64,7 @@ class Tiler {
   void grow(Sides target) {
     const bool has_constant = std::ranges::any_of(band_.streams, &Stream::is_constant);
     const int64_t most_rows =
-        has_constant ? std::min<int64_t>(kPatternBytes / size_, kMaxTileSide) : kMaxTileSide;
+        has_constant ? std::min<int64_t>(kPatternBytes / size_, kMaxTileRows) : kMaxTileRows;
     for (;;) {
       const int64_t length = band_.row_bytes / size_;
       const int64_t rows = std::ssize(band_.rows);
@@ -71,18 +72,19 @@ class Tiler {
         if (3 * side > 2 * wanted) return 1;
         return steps_for_side(side, wanted, std::min(limit, 5 * wanted / 2), band_.loops[loop].extent, size_);
       };
-      // Scratch also holds one row for the gaps.
+      // Scratch also holds one row for the gaps. Long rows must leave room for a few lines' worth of them.
       const int64_t room = kScratchBytes / size_;
       const std::optional<size_t> loop = next_source_loop();
       const int64_t stride = loop ? band_.common_src(band_.loops[*loop]).value_or(0) : 0;
       const int64_t more_rows = loop ? steps_of(*loop, std::abs(stride) / size_, target.rows,
                                                 std::min(most_rows, room / length - 1))
                                      : 1;
-      const int64_t longer = band_.rows_continue()
-                                 ? steps_of(band_.loops.size() - 1, length, target.length,
-                                            std::min<int64_t>(kMaxTileSide, room / (rows + 1)))
-                                 : 1;
-      if (more_rows > 1 && (longer == 1 || rows < length)) {
+      const int64_t longer =
+          band_.rows_continue()
+              ? steps_of(band_.loops.size() - 1, length, target.length,
+                         std::min<int64_t>(kMaxTileLength, room / (std::max(rows, 2 * kLine / size_) + 1)))
+              : 1;
+      if (more_rows > 1 && (longer == 1 || rows * target.length < length * target.rows)) {
         if (stride < 0) band_.reverse_loop(*loop);
         band_.multiply_rows(*loop, more_rows, leftovers_);
       } else if (longer > 1) {
@@ -101,7 +103,7 @@ class Tiler {
     const TileKernel tile = kernels.tile(size_, length, rows, false);
     if (tile.kernel == nullptr) return std::nullopt;
 
-    Recipe recipe{Family::tile, tile.kernel, tables(rows), nullptr, cost(tile, rows, kernels)};
+    Recipe recipe{Family::tile, tile.kernel, tables(rows, tile), nullptr, cost(tile, rows, kernels)};
     if (may_stream && rows == std::ssize(band_.rows) && band_.row_bytes % kLine == 0 &&
         keeps_line_alignment(band_)) {
       const TileKernel streaming = kernels.tile(size_, length, rows, true);
@@ -129,7 +131,7 @@ class Tiler {
     return true;
   }
 
-  Tables tables(int64_t rows) const {
+  Tables tables(int64_t rows, const TileKernel& tile) const {
     Tables tables;
     tables.row_count = rows;
     tables.segments.reserve(band_.row_bytes / size_);
@@ -140,6 +142,11 @@ class Tiler {
         tables.offsets.push_back(segment.offset + at * step);
         tables.segments.push_back({tables.offsets.back(), size_, segment.stream});
       }
+    }
+    if (std::ssize(tables.segments) < tile.out_elements) tables.short_row_bytes = band_.row_bytes;
+    while (std::ssize(tables.segments) < tile.out_elements) {
+      tables.offsets.push_back(tables.offsets.back());
+      tables.segments.push_back(Segment(tables.segments.back()));
     }
     return tables;
   }
@@ -168,7 +175,7 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
   for (const Segment& segment : band.segments) size = std::gcd(size, segment.length);
   // In cache, whole lines need no tile. From memory, every read and write should be several lines long.
   const int64_t largest = setting.overflows_cache ? 8 * kLine : kLine - 1;
-  if (size > largest || band.row_bytes > kMaxTileSide * size || !Tiler(band, size).next_source_loop())
+  if (size > largest || band.row_bytes > kMaxTileLength * size || !Tiler(band, size).next_source_loop())
     return std::nullopt;
 
   const auto elements_in = [&](int64_t bytes, int64_t least, int64_t most) {
@@ -195,7 +202,7 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
     if (choice && choice->recipe.streaming_kernel != nullptr) return choice;
   }
   std::optional<Choice> choice =
-      tile({elements_in(8 * kLine, 12, 128), elements_in(8 * kLine, 12, 128)}, false);
+      tile({elements_in(16 * kLine, 12, 256), elements_in(4 * kLine, 12, 128)}, false);
   // The costs assume data in cache, where plain runs would win.
   if (choice && size >= kLine) choice->recipe.cost = 0;
   return choice;

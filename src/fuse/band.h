@@ -76,6 +76,11 @@ struct Band {
   /// Drops loops of one step and merges those that continue each other.
   void simplify_loops();
 
+  /// Adds a loop of one step if there is none.
+  void ensure_a_loop() {
+    if (loops.empty()) loops.push_back({1, 0, SmallVector<int64_t, 4>(streams.size())});
+  }
+
   /// Makes one loop two, of which the inner has `factor` steps and stays at `loop + 1`. If it has under twice
   /// that many, the inner takes them all. What does not divide goes to `leftovers`, with one `factor` more,
   /// so that no band is left with a sliver. Leftovers have one row, as new bands do.

@@ -11,6 +11,9 @@ namespace restride::cpu {
 
 using fuse::kMaxStreams;
 
+/// Every loop has two steps or more, and no tensor has 2^61 bytes.
+inline constexpr int kMaxLoops = 64;
+
 /// Walks a loop nest in stretches of its innermost loop. A kernel does `count` steps from `dst` and `src`,
 /// and asks for the `next()` stretch; it is inline so that tables stay in registers throughout.
 struct Cursor {

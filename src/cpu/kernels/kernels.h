@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "cpu/kernels/cursor.h"
+#include "cpu/kernels/prefetcher.h"
 #include "restride/dtype.h"
 #include "restride/small_vector.h"
 
 namespace restride::cpu {
 
-inline constexpr int64_t kLine = 64;
 /// The narrowest vector, and the unit within which all of them can shuffle.
 inline constexpr int64_t kLane = 16;
 
@@ -48,17 +48,22 @@ struct Tables {
   // Tiles: the segments' offsets on their own, and the number of rows. Row i reads i elements further on.
   std::vector<int64_t> offsets;
   int64_t row_count = 0;
+  // Tiles: if a row is shorter than a lane, its last segment repeats to fill one, and this is its length.
+  int64_t short_row_bytes = 0;
   // Shuffles: the windows of each column in turn.
   std::vector<Column> columns;
   std::vector<Window> windows;
   // Tiles: whether the data comes from memory, so that the next step's lines should be fetched early.
   bool prefetches = false;
+
+  int64_t element_size() const { return segments[0].length; }
 };
 
 using Kernel = void (*)(const Tables&, Cursor&);
 
-/// A tile's rows have at most this many elements, and it has at most this many rows.
-inline constexpr int kMaxTileSide = 256;
+inline constexpr int kMaxTileRows = 256;
+/// The most elements in each of them.
+inline constexpr int kMaxTileLength = 1024;
 
 struct TileKernel {
   Kernel kernel;
@@ -112,8 +117,7 @@ struct Kernels {
   /// Null for a pair that `can_cast` refuses.
   Convert (*convert)(TypeCode from, TypeCode to);
 
-  /// Meanwhile prefetches as many bytes at `upcoming`, so that memory is read and written at once.
-  void (*stream)(LineWriter&, std::byte* dst, const std::byte* src, int64_t bytes, const std::byte* upcoming);
+  void (*stream)(LineWriter&, std::byte* dst, const std::byte* src, int64_t bytes, Prefetcher&);
   /// Writes what is waiting.
   void (*finish_stream)(LineWriter&);
   /// Orders this thread's streamed stores before its later ones.

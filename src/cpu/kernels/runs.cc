@@ -60,8 +60,7 @@ void write_waiting(LineWriter& writer) {
   writer.waiting = 0;
 }
 
-void stream(LineWriter& writer, std::byte* dst, const std::byte* src, int64_t bytes,
-            const std::byte* upcoming) {
+void stream(LineWriter& writer, std::byte* dst, const std::byte* src, int64_t bytes, Prefetcher& prefetcher) {
   if (dst != writer.next) write_waiting(writer);
   writer.next = dst + bytes;
   auto* const line = reinterpret_cast<std::byte*>(writer.line.bytes);
@@ -74,11 +73,16 @@ void stream(LineWriter& writer, std::byte* dst, const std::byte* src, int64_t by
     writer.waiting = (writer.waiting + at) % kLine;
     if (writer.waiting == 0) stream_line(dst + at - kLine, line);
   }
-  for (; at + kLine <= bytes; at += kLine) {
-    __builtin_prefetch(upcoming + at);
-    stream_line(dst + at, src + at);
+  Prefetcher in_registers = prefetcher;
+  constexpr int64_t kBurst = 4;
+  for (; at + kBurst * kLine <= bytes; at += kBurst * kLine) {
+    in_registers.keep_pace(kBurst);
+    RESTRIDE_UNROLL for (int64_t i = 0; i < kBurst * kLine; i += kLine)
+        stream_line(dst + at + i, src + at + i);
   }
-  __builtin_prefetch(upcoming + at);
+  in_registers.keep_pace((bytes - at + kLine - 1) / kLine);
+  for (; at + kLine <= bytes; at += kLine) stream_line(dst + at, src + at);
+  prefetcher = in_registers;
   if (at < bytes) {
     copy_any(line, src + at, bytes - at);
     writer.waiting = bytes - at;

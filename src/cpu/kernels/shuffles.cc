@@ -56,43 +56,57 @@ void shuffle_unrolled(const Tables& tables, Cursor& cursor) {
   } while (cursor.next());
 }
 
-// One column from tables in memory: from kWindows windows, or if that is 0, from as many as it says.
-// `src(stream)` is where a stream stands.
-template <class Permute, int kWindows, class Source>
-HWY_INLINE Vector<Permute::kBytes> make_column(const Column& column, const Window*& window, Source src) {
+// One column for each of kSteps steps, from tables in memory: from kWindows windows, or if that is 0, from as
+// many as it says.
+template <class Permute, bool kSeveralStreams, int kWindows, int kSteps>
+HWY_INLINE void make_columns(const Column& column, const Window*& window, const std::byte* const* src,
+                             const int64_t* src_step, Vector<Permute::kBytes>* made) {
   constexpr int kBytes = Permute::kBytes;
-  Vector<kBytes> result = load<kBytes>(&column.background);
+  RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i) made[i] = load<kBytes>(&column.background);
   const Window* const end = window + (kWindows != 0 ? kWindows : column.window_count);
   for (; window != end; ++window) {
-    const std::byte* const at = src(window->stream) + window->offset;
+    const int stream = kSeveralStreams ? window->stream : 0;
+    const std::byte* const first = src[stream] + window->offset;
+    const Vector<kBytes> index = load<kBytes>(&window->index);
     const bool is_whole = kWindows != 0 || window->readable == kBytes;
-    const Vector<kBytes> loaded =
-        HWY_LIKELY(is_whole) ? load<kBytes>(at) : load_first<kBytes>(at, window->readable);
-    result = Permute::merge(result, loaded, load<kBytes>(&window->index), window->mask);
+    RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i) {
+      const std::byte* const at = first + i * src_step[stream];
+      const Vector<kBytes> loaded =
+          HWY_LIKELY(is_whole) ? load<kBytes>(at) : load_first<kBytes>(at, window->readable);
+      made[i] = Permute::merge(made[i], loaded, index, window->mask);
+    }
   }
-  return result;
 }
 
+// Reading the tables costs as much as using them, so they serve a few steps at once.
 template <class Permute, bool kSeveralStreams, int kWindows>
 void shuffle_listed(const Tables& tables, Cursor& cursor) {
   const std::span<const Column> columns = tables.columns;
   const Window* const windows = tables.windows.data();
-  const int64_t* const src_step = cursor.src_step;
   const int64_t* const rows = cursor.rows;
   const int64_t dst_step = cursor.dst_step, streams = kSeveralStreams ? cursor.streams : 1;
+  const int64_t first_src_step = cursor.src_step[0];
+  const int64_t* const src_step = kSeveralStreams ? cursor.src_step : &first_src_step;
   const std::byte* src[kSeveralStreams ? kMaxStreams : 1];
   do {
     std::byte* dst = cursor.dst;
+    int64_t left = cursor.count;
     for (int64_t s = 0; s < streams; ++s) src[s] = cursor.src[s];
-    for (int64_t left = cursor.count; left > 0; --left, dst += dst_step) {
-      const Window* window = windows;
-      for (const Column& column : columns) {
-        const auto stream_at = [&](int stream) { return src[kSeveralStreams ? stream : 0]; };
-        store<Permute::kBytes>(dst + rows[column.row] + column.offset,
-                               make_column<Permute, kWindows>(column, window, stream_at));
+    const auto run_steps = [&]<int kSteps>() HWY_ATTR {
+      for (; left >= kSteps; left -= kSteps, dst += kSteps * dst_step) {
+        const Window* window = windows;
+        for (const Column& column : columns) {
+          Vector<Permute::kBytes> made[kSteps];
+          make_columns<Permute, kSeveralStreams, kWindows, kSteps>(column, window, src, src_step, made);
+          std::byte* const first = dst + rows[column.row] + column.offset;
+          RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i)
+              store<Permute::kBytes>(first + i * dst_step, made[i]);
+        }
+        for (int64_t s = 0; s < streams; ++s) src[s] += kSteps * src_step[s];
       }
-      for (int64_t s = 0; s < streams; ++s) src[s] += src_step[s];
-    }
+    };
+    run_steps.template operator()<4>();
+    run_steps.template operator()<1>();
   } while (cursor.next());
 }
 
@@ -107,7 +121,7 @@ void shuffle_repeated(const Tables& tables, Cursor& cursor) {
   do {
     const Window* window = tables.windows.data();
     for (size_t c = 0; c < columns.size(); ++c) {
-      made[c] = make_column<Permute, 0>(columns[c], window, [&](int stream) { return cursor.src[stream]; });
+      make_columns<Permute, true, 0, 1>(columns[c], window, cursor.src, cursor.src_step, &made[c]);
     }
     std::byte* dst = cursor.dst;
     if (columns.size() == 1) {

@@ -14,7 +14,7 @@ namespace restride::cpu::HWY_NAMESPACE {
 template <int kBytes>
 struct Plain {
   [[maybe_unused]] static constexpr bool kStreams = false;
-  explicit Plain(int64_t /*element_size*/) {}
+  explicit Plain(const Tables& /*tables*/) {}
   HWY_INLINE Vector<kBytes> read(const std::byte* at) const { return load<kBytes>(at); }
   HWY_INLINE void write(std::byte* at, Vector<kBytes> value) const { store<kBytes>(at, value); }
 };
@@ -28,16 +28,31 @@ struct Streamed : Plain<kWidth> {
 };
 
 #if HWY_MAX_BYTES == 64
+// For rows that are shorter than a lane.
+class PartOfLane {
+ public:
+  static constexpr bool kStreams = false;
+
+  explicit PartOfLane(const Tables& tables) : used_(hn::FirstN(Bytes<kLane>(), tables.short_row_bytes)) {}
+  HWY_INLINE void write(std::byte* at, Vector<kLane> value) const {
+    hn::BlendedStore(value, used_, Bytes<kLane>(), reinterpret_cast<uint8_t*>(at));
+  }
+
+ private:
+  hn::Mask<Bytes<kLane>> used_;
+};
+
 // Elements of odd sizes, such as RGB pixels, are spread over slots of kSize bytes while in registers.
 template <int kSize>
 class Spread {
  public:
   static constexpr bool kStreams = false;
 
-  explicit Spread(int64_t element_size) : used_(hn::FirstN(Bytes<kWidth>(), kWidth / kSize * element_size)) {
+  explicit Spread(const Tables& tables)
+      : used_(hn::FirstN(Bytes<kWidth>(), kWidth / kSize * tables.element_size())) {
     Window spread{{}, ~uint64_t{0}, 0, 0, 0}, packed = spread;
     for (int slot = 0, at = 0; slot < kWidth; slot += kSize) {
-      for (int byte = 0; byte < element_size; ++byte, ++at) {
+      for (int byte = 0; byte < tables.element_size(); ++byte, ++at) {
         spread.index.bytes[slot + byte] = static_cast<uint8_t>(at);
         packed.index.bytes[at] = static_cast<uint8_t>(slot + byte);
       }
@@ -70,7 +85,7 @@ class SpreadInLanes {
  public:
   static constexpr bool kStreams = false;
 
-  explicit SpreadInLanes(int64_t /*element_size*/) {
+  explicit SpreadInLanes(const Tables& /*tables*/) {
     VectorBytes spread{}, packed{};
     for (int lane = 0; lane < kBytes; lane += kLane) {
       for (int at = 0; at < kUsed; ++at) {

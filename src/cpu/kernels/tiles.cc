@@ -42,14 +42,15 @@ HWY_INLINE Vector<kBytes> load_lanes(const std::byte* src, const int64_t* source
 }
 
 // Lane i goes to rows[i * kEvery].
-template <int kBytes, int kEvery>
-HWY_INLINE void store_lanes(std::byte* dst, const int64_t* rows, Vector<kBytes> value) {
+template <int kBytes, int kEvery, class Access>
+HWY_INLINE void store_lanes(const Access& access, std::byte* dst, const int64_t* rows, Vector<kBytes> value) {
   if constexpr (kBytes == kLane) {
-    store<kLane>(dst + rows[0], value);
+    access.write(dst + rows[0], value);
   } else {
     constexpr int kHalf = kBytes / 2;
-    store_lanes<kHalf, kEvery>(dst, rows, hn::LowerHalf(Bytes<kHalf>(), value));
-    store_lanes<kHalf, kEvery>(dst, rows + kHalf / kLane * kEvery, hn::UpperHalf(Bytes<kHalf>(), value));
+    store_lanes<kHalf, kEvery>(access, dst, rows, hn::LowerHalf(Bytes<kHalf>(), value));
+    store_lanes<kHalf, kEvery>(access, dst, rows + kHalf / kLane * kEvery,
+                               hn::UpperHalf(Bytes<kHalf>(), value));
   }
 }
 
@@ -81,14 +82,13 @@ struct SquareTile : Access {
 };
 
 // One side is a single lane, so its loads or stores transpose the lanes.
-template <int kSize, int kIn, int kOut>
-struct NarrowTile {
+template <int kSize, int kIn, int kOut, class Access = Plain<kLane>>
+struct NarrowTile : Access {
   static constexpr int kInElements = kIn / kSize, kOutElements = kOut / kSize;
-  static constexpr bool kStreams = false;
-  explicit NarrowTile(int64_t /*element_size*/) {}
+  using Access::Access;
 
-  static HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
-                              const int64_t* sources) {
+  HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
+                       const int64_t* sources) const {
     constexpr int kCount = kLane / kSize, kBytes = std::max(kIn, kOut);
     Vector<kBytes> square[kCount];
     RESTRIDE_UNROLL for (int i = 0; i < kCount; ++i) {
@@ -97,10 +97,10 @@ struct NarrowTile {
     }
     transpose_within_lanes<kSize, kBytes>(square);
     RESTRIDE_UNROLL for (int i = 0; i < kCount; ++i) {
-      if constexpr (kIn == kLane) {
+      if constexpr (kOut > kLane) {
         store<kBytes>(dst + rows[i], square[i]);
       } else {
-        store_lanes<kBytes, kCount>(dst, rows + i, square[i]);
+        store_lanes<kBytes, kCount, Access>(*this, dst, rows + i, square[i]);
       }
     }
   }
@@ -111,7 +111,7 @@ template <int kBytes, Fit kFit>
 struct ElementTile {
   static constexpr int kInElements = 2, kOutElements = 2;
   static constexpr bool kStreams = false;
-  explicit ElementTile(int64_t element_size) : size(element_size) {}
+  explicit ElementTile(const Tables& tables) : size(tables.element_size()) {}
 
   HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
                        const int64_t* sources) const {
@@ -132,14 +132,14 @@ template <class Tile>
 void sweep(const Tables& tables, Cursor& cursor) {
   const std::span<const Segment> elements = tables.segments;
   const int64_t* const rows = cursor.rows;
-  const int64_t size = elements[0].length, row_length = std::ssize(elements), row_count = tables.row_count;
+  const int64_t size = tables.element_size(), row_length = std::ssize(elements), row_count = tables.row_count;
   const int64_t last_element = row_length - Tile::kOutElements, last_row = row_count - Tile::kInElements;
   const int64_t src_step = cursor.src_step[0], dst_step = cursor.dst_step;
   const bool prefetches = tables.prefetches;
-  const Tile tile(size);
+  const Tile tile(tables);
 
   // Where each element of the first row is, seen from the first stream. With several, that keeps changing.
-  int64_t located[kMaxTileSide];
+  int64_t located[kMaxTileLength];
   const int64_t* const sources = cursor.streams == 1 ? tables.offsets.data() : located;
   const auto locate = [&](int64_t step) {
     const auto address = [&](int s) {
@@ -199,6 +199,14 @@ TileKernel vector_tile(int64_t out_bytes, int64_t in_bytes, bool may_stream) {
   return kernel_of<SquareTile<kSize, kLane>>();
 }
 
+#if HWY_MAX_BYTES == 64
+template <int kSize>
+TileKernel short_row_tile(int64_t in_bytes) {
+  if (in_bytes >= kWidth) return kernel_of<NarrowTile<kSize, kWidth, kLane, PartOfLane>>();
+  return kernel_of<NarrowTile<kSize, kLane, kLane, PartOfLane>>();
+}
+#endif
+
 TileKernel tile(int64_t size, int64_t row_elements, int64_t rows, bool may_stream) {
   const int64_t shorter = std::min(row_elements, rows);
   if (shorter * size >= kLane) {
@@ -209,6 +217,11 @@ TileKernel tile(int64_t size, int64_t row_elements, int64_t rows, bool may_strea
     if (size == 16) return vector_tile<16>(row_elements * size, rows * size, may_stream);
   }
 #if HWY_MAX_BYTES == 64
+  if (row_elements * size < kLane && rows * size >= kLane) {
+    if (size == 1) return short_row_tile<1>(rows);
+    if (size == 2) return short_row_tile<2>(rows * size);
+    if (size == 4) return short_row_tile<4>(rows * size);
+  }
   if (size % WidePermute::kGranule == 0) {
     if (size == 3 && shorter >= 16) return kernel_of<SquareTile<4, kWidth, Spread<4>>>();
     if (size > 4 && size < 8 && shorter >= 8) return kernel_of<SquareTile<8, kWidth, Spread<8>>>();

@@ -126,12 +126,12 @@ TEST_F(COperations, FailuresGiveAStatusAndAMessageAndNoResult) {
 }
 
 TEST(CErrors, EachThreadHasItsOwnMessage) {
-  EXPECT_STATUS(restride_set_num_threads(0), RESTRIDE_ERROR_VALUE, "not '0'");
+  EXPECT_STATUS(restride_set_num_threads(0), RESTRIDE_ERROR_VALUE, "not 0");
   std::thread([] {
     EXPECT_STREQ(restride_last_error(), "");
     EXPECT_STATUS(restride_get_num_threads(nullptr), RESTRIDE_ERROR_VALUE, "count");
   }).join();
-  EXPECT_THAT(restride_last_error(), testing::HasSubstr("not '0'"));
+  EXPECT_THAT(restride_last_error(), testing::HasSubstr("not 0"));
 
   int count = 0;
   check(restride_set_num_threads(5));

@@ -1,0 +1,28 @@
+#include "cpu/lookahead.h"
+
+#include "tensor/shape.h"
+
+namespace restride::cpu {
+namespace {
+
+// What memory delivers in the time that it takes to answer, with room to spare.
+constexpr int64_t kLinesAhead = 192;
+
+}  // namespace
+
+Lookahead::Lookahead(const fuse::Band& band, Footprint step_reads, int64_t steps)
+    : reads(std::move(step_reads)) {
+  reads.repeat(steps, band.loops.back().src);
+  const int64_t written = ceil_div(steps * band.step_bytes(), kLine);
+  batches = static_cast<int>(
+      std::min<int64_t>(ceil_div(kLinesAhead, std::max(reads.lines(), written)), kMostBatchesAhead));
+  pace = ceil_div(Prefetcher::kWholeLine * reads.lines(), written);
+}
+
+int64_t steps_per_batch(const fuse::Band& band, int64_t bytes) {
+  const int64_t extent = band.loops.back().extent;
+  const int64_t most = std::max<int64_t>(bytes / (band.row_bytes * std::ssize(band.rows)), 1);
+  return ceil_div(extent, ceil_div(extent, most));
+}
+
+}  // namespace restride::cpu
