@@ -37,6 +37,11 @@ inline int64_t written_stretch(const Band& band, size_t first_loop = 0) {
   return stretch;
 }
 
+/// Whether a tile makes rows that nobody wants between the real ones.
+inline bool has_gaps(const Band& band, int64_t element_size) {
+  return band.rows.back().src / element_size >= std::ssize(band.rows);
+}
+
 /// Whether every row starts on a line if the target does.
 inline bool keeps_line_alignment(const Band& band) {
   const auto is_aligned = [](const auto& step) { return step.dst % kLine == 0; };

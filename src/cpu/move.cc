@@ -28,9 +28,9 @@ Move::Move(Band band, Recipe recipe, const Kernels& kernels, bool overflows_cach
     recipe_.tables.prefetches = recipe_.family == Family::tile;
     if (!recipe_.tables.prefetches) prepare_scattered();
   }
-  const auto is_elsewhere = [](const Row& row) { return row.targets != 0; };
+  const auto is_elsewhere = [](const Row& other) { return other.targets != 0; };
   if (std::ranges::none_of(band_.rows, is_elsewhere)) {
-    for (const Row& row : band_.rows) rows_.push_back(row.dst);
+    for (size_t i = 0; i < row_count(); ++i) rows_.push_back(row(i).dst);
   }
 }
 
@@ -78,8 +78,8 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
   const auto target = reinterpret_cast<intptr_t>(memory[band_.target]);
   intptr_t address_bits = target;
   int64_t scattered_rows[kMaxTileRows];
-  for (size_t i = 0; rows_.empty() && i < band_.rows.size(); ++i) {
-    const Row& row = band_.rows[i];
+  for (size_t i = 0; rows_.empty() && i < row_count(); ++i) {
+    const Row& row = this->row(i);
     const auto address =
         reinterpret_cast<intptr_t>(memory[{band_.target.space, band_.target.index + row.targets}]);
     scattered_rows[i] = address - target + row.dst;

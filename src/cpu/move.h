@@ -40,6 +40,10 @@ class Move {
     Footprint writes;
   };
 
+  // A tile may make more rows than the band has. Those go where the last one does.
+  size_t row_count() const { return std::max<size_t>(band_.rows.size(), recipe_.tables.row_count); }
+  const Row& row(size_t i) const { return band_.rows[std::min(i, band_.rows.size() - 1)]; }
+
   void prepare_scattered();
   [[gnu::noinline]] void run_scattered(Cursor& cursor) const;
 

@@ -30,8 +30,8 @@ std::optional<Stage> Stage::if_needed(Band& band, const Recipe& recipe, const Ke
                                       bool overflows_cache) {
   if (recipe.streaming_kernel != nullptr) return std::nullopt;
   const bool streams = overflows_cache && writes_whole_lines(band);
-  const bool tile_needs_it = recipe.family == Family::tile &&
-                             (recipe.tables.row_count > std::ssize(band.rows) || rows_collide(band));
+  const bool tile_needs_it =
+      recipe.family == Family::tile && (has_gaps(band, recipe.tables.element_size()) || rows_collide(band));
   if (!streams && !tile_needs_it && band.casts.empty()) return std::nullopt;
   return Stage(band, recipe, kernels, streams, overflows_cache);
 }

@@ -158,8 +158,7 @@ class Tiler {
     const bool is_narrow = std::min(tile.in_elements, tile.out_elements) * size_ <= kLane;
     double cycles = 2 + std::max(tile.in_elements, tile.out_elements) * (is_narrow ? 1.2 : 2.5);
     if (tile.moves_elements) cycles = 4 * (1.2 + static_cast<double>(size_) / kernels.vector_width);
-    const double staging =
-        rows > std::ssize(band_.rows) ? 4.0 / static_cast<double>(band_.row_bytes) + 0.02 : 0;
+    const double staging = has_gaps(band_, size_) ? 4.0 / static_cast<double>(band_.row_bytes) + 0.02 : 0;
     return cycles * count / static_cast<double>(std::ssize(band_.rows) * band_.row_bytes) + staging;
   }
 

@@ -55,6 +55,8 @@ HWY_INLINE void store_lanes(const Access& access, std::byte* dst, const int64_t*
 }
 
 // A register tile reads kInElements at each src + sources[i], and writes kOutElements at each dst + rows[j].
+// One that reads a single lane writes its last row first: rows that nobody wants lie on top of the last real
+// one.
 
 // Whole vectors on both sides: a line is touched once, so it may collide in its cache set.
 template <int kSize, int kBytes, class Access = Plain<kBytes>>
@@ -71,7 +73,8 @@ struct SquareTile : Access {
           this->read(src + sources[lane * kCount + i]);
       transpose_within_lanes<kSize, kBytes>(squares[lane]);
     }
-    RESTRIDE_UNROLL for (int i = 0; i < kCount; ++i) {
+    RESTRIDE_UNROLL for (int n = 0; n < kCount; ++n) {
+      const int i = kLanes == 1 ? kCount - 1 - n : n;
       Vector<kBytes> lanes[kLanes];
       RESTRIDE_UNROLL for (int lane = 0; lane < kLanes; ++lane) lanes[lane] = squares[lane][i];
       transpose_lanes<kBytes>(lanes);
@@ -96,7 +99,8 @@ struct NarrowTile : Access {
           kIn == kLane ? load_lanes<kBytes, kCount>(src, sources + i) : load<kBytes>(src + sources[i]);
     }
     transpose_within_lanes<kSize, kBytes>(square);
-    RESTRIDE_UNROLL for (int i = 0; i < kCount; ++i) {
+    RESTRIDE_UNROLL for (int n = 0; n < kCount; ++n) {
+      const int i = kIn == kLane ? kCount - 1 - n : n;
       if constexpr (kOut > kLane) {
         store<kBytes>(dst + rows[i], square[i]);
       } else {
