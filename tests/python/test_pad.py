@@ -138,3 +138,10 @@ def test_the_default_value_is_numpys(dtype):
 def test_numpys_pad_still_refuses_negative_widths():
     with pytest.raises(ValueError, match="negative"):
         rs.fuse(lambda x: np.pad(x, -1))(numbered(4))
+
+
+@pytest.mark.parametrize("dtype", ["V4", "V12", [("a", "V2"), ("b", "i2")], "S4", "M8[s]"])
+def test_the_default_value_is_numpys_for_raw_bytes_too(dtype):
+    x = np.zeros(2, dtype)
+    x.view(np.uint8)[:] = 7
+    assert_same(rs.pad(x, 1), np.pad(x, 1))

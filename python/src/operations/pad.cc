@@ -67,10 +67,11 @@ nb::object as_numpy_sees(nb::handle values) {
 
 std::vector<PadValue> to_values(const Call& call, const Argument& argument, int rank) {
   nb::object values = argument.object() ? nb::borrow(argument.object()) : nb::int_(0);
-  if (call.is_numpy()) values = as_numpy_sees(values);
+  const bool follows_numpy = call.is_numpy() || !argument.object();
+  if (follows_numpy) values = as_numpy_sees(values);
   const auto convert = [&](nb::handle value) {
-    return call.is_numpy() || !argument.object() ? to_numpy_constant(value, call.type())
-                                                 : to_constant(argument.item(value), call.type());
+    return follows_numpy ? to_numpy_constant(value, call.type())
+                         : to_constant(argument.item(value), call.type());
   };
   std::vector<PadValue> converted;
   for (const Pair& pair : to_pairs(argument.item(values), rank)) {
