@@ -1,8 +1,12 @@
 """A call that repeats an earlier one takes a short cut. One that only resembles it must not."""
 
+import contextlib
 import gc
+import sys
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -187,3 +191,102 @@ def test_nothing_that_is_remembered_keeps_an_array_alive():
     del x
     gc.collect()
     assert reference() is None
+
+
+@contextlib.contextmanager
+def interrupted_by(action, function_name):
+    """Calls `action` whenever that Python function starts, as another thread or a debugger might."""
+    sys.setprofile(
+        lambda frame, event, _: event == "call" and frame.f_code.co_name == function_name and action()
+    )
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
+
+
+def test_a_step_is_not_taped_if_its_input_is_evaluated_meanwhile():
+    @rs.fuse
+    def function(x):
+        y = np.roll(x, 1)
+        with interrupted_by(y.sum, "_iterate"):
+            return rs.concatenate(y)
+
+    for i in range(ENOUGH):
+        x = numbered(3, 4) + i
+        assert_same(function(x), np.roll(x, 1).ravel())
+
+
+def test_a_call_is_not_remembered_if_its_arguments_change_meanwhile():
+    torch = pytest.importorskip("torch")
+    x = torch.arange(7)
+    rs.roll(x, [1])
+    shift, later = [1], [2, 1]  # the short cut reads the first, and the operation the second
+    with interrupted_by(lambda: shift.__setitem__(0, later.pop() if later else 2), "_is_only_memory"):
+        rs.roll(x, shift)
+    assert rs.roll(x, [1]).tolist() == x.roll(1).tolist()
+
+
+def assert_readings_follow(word, move_clock):
+    x = np.zeros(1, "M8[s]")
+    calls = [partial(rs.fill, x.copy(), word)]
+    for value in word, [word, word], np.array(word):
+        calls += [partial(pad, x, 1, constant_values=value) for pad in (rs.pad, rs.fuse(np.pad))]
+    for read in calls * ENOUGH:
+        read()
+    move_clock()
+    earliest = np.datetime64(word)
+    assert [read()[0] >= earliest for read in calls] == [True] * len(calls)
+
+
+def test_now_is_read_on_every_call():
+    assert_readings_follow("now", lambda: time.sleep(1.05 - time.time() % 1))
+
+
+def test_today_is_read_on_every_call(monkeypatch):
+    def travel(zone):
+        monkeypatch.setenv("TZ", zone)
+        time.tzset()
+
+    try:
+        travel("WEST+12")
+        assert_readings_follow("Today", lambda: travel("EAST-12"))
+    finally:
+        monkeypatch.undo()
+        time.tzset()
+
+
+def test_a_value_that_outlives_its_call_does_not_keep_the_tape():
+    kept, x = [], np.zeros(3, "M8[s]")
+
+    @rs.fuse
+    def function(y):
+        kept.append(y)
+        for _ in range(100):
+            y = np.roll(y, 1)
+
+    before = sys.getrefcount(x.dtype)
+    function(x)
+    assert sys.getrefcount(x.dtype) < before + 10  # each step on a tape refers to the type
+
+
+@pytest.mark.parametrize("flip", [rs.flip, rs.fuse(rs.flip), rs.fuse(lambda x, axis: x.flip(axis))])
+def test_a_tensor_may_change_in_place_between_calls(flip):
+    torch = pytest.importorskip("torch")
+    x, out = torch.arange(12.0).reshape(3, 4), torch.empty(4, 3)
+    for change in x.neg_, x.t_, lambda: x.set_(torch.rand(4, 3)), lambda: x.resize_(400, 3).resize_(4, 3):
+        for _ in range(ENOUGH):
+            flip(x, 0)
+        change()
+        assert torch.equal(flip(x, 0), x.flip(0))
+    assert torch.equal(flip(x._neg_view(), 0), -x.flip(0))
+
+    for _ in range(ENOUGH):
+        version = out._version
+        assert torch.equal(flip(x, 0, out=out), x.flip(0))
+        assert out._version > version
+    with pytest.raises(RuntimeError, match="gradient"):
+        flip(x, 0, out=out.requires_grad_())
+    assert flip(x.requires_grad_(), 0).requires_grad
+    with torch.no_grad():
+        assert not flip(x, 0).requires_grad

@@ -112,7 +112,9 @@ class FusedCall {
     Operand operand = lazy.use();
     if (!operand.strides.empty()) operand.strides = operand.result_desc().strides();
     const nb::object copy = lazy.derive(std::move(operand));
-    Lazy::of(copy).set_serial(-std::abs(lazy.serial()));  // the tape's own numbers are positive
+    // The copy follows from the value alone, and a copy of it is the same. The tape's own numbers are
+    // positive.
+    Lazy::of(copy).set_serial(-std::abs(lazy.serial()));
     return Lazy::of(copy).disguised();
   }
 

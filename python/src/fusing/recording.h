@@ -64,6 +64,8 @@ class Recording {
   void close();
   /// Starts another call, with the tape of this one. No lazy value of this one may be left.
   void reopen();
+  /// For a closed one that will not be reopened.
+  void drop_tape() { tape_ = {}; }
 
  private:
   /// Returns whether there was anything to settle.

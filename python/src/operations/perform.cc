@@ -28,7 +28,9 @@ Tape* tape_for(const CallKey& key) {
       std::move(results),
       call.makes_views() ? ViewRecipe::of(function, arguments, call.first_lazy()->object()) : nullptr);
   // Without a lazy input of its own, the operation has read the elements of those in the key.
-  if (Tape* tape = tape_for(key); tape && call.first_lazy()) tape->overwrite(key, delivered);
+  // If another thread or a debugger has evaluated an input meanwhile, the results read this call's memory.
+  if (Tape* tape = tape_for(key); tape && call.first_lazy() && key.has_unchanged_lazy_inputs())
+    tape->overwrite(key, delivered);
   return delivered;
 }
 

@@ -10,6 +10,9 @@ namespace {
 /// Longer constants are lists of indices, which seldom come again.
 constexpr Py_ssize_t kMaxItems = 256;
 constexpr int kMaxDepth = 2;
+/// Bounds nested lists, whose lengths multiply. The inputs, which may be any number, bring their own room.
+constexpr Py_ssize_t kMaxWords = 4 * kMaxItems;
+constexpr Py_ssize_t kWordsPerInput = 16;
 
 bool is_exact_sequence(PyObject* object) { return PyTuple_CheckExact(object) || PyList_CheckExact(object); }
 
@@ -17,6 +20,13 @@ bool is_exact_sequence(PyObject* object) { return PyTuple_CheckExact(object) || 
 bool is_static(PyTypeObject* type) { return !PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE); }
 
 int64_t word_for(const void* address) { return reinterpret_cast<intptr_t>(address); }
+
+/// As a date, NumPy reads these words from the clock, in any case.
+bool names_the_present(PyObject* ascii) {
+  const Py_ssize_t length = PyUnicode_GET_LENGTH(ascii);
+  const auto* text = static_cast<const char*>(PyUnicode_DATA(ascii));
+  return (length == 3 && PyOS_stricmp(text, "now") == 0) || (length == 5 && PyOS_stricmp(text, "today") == 0);
+}
 
 }  // namespace
 
@@ -59,8 +69,8 @@ bool CallKey::add_arguments(const Signature& signature, const CallArguments& arg
   bool are_spelled = true;
   arguments.for_each_keyword([&](PyObject* name, PyObject* value) {
     add(Tag::keyword);
-    are_spelled = are_spelled && PyUnicode_CheckExact(name) && add_constant(name) &&
-                  (text_of(name) == "out" ? add_out(value) : add_constant(value));
+    are_spelled =
+        are_spelled && add_text(name) && (text_of(name) == "out" ? add_out(value) : add_constant(value));
   });
   return are_spelled;
 }
@@ -99,7 +109,7 @@ void* CallKey::add_array(PyObject* object) {
   if (!kind || !describer_.describe(object, kind, tensor) ||
       tensor.device.device_type != nb::device::cpu::value)
     return nullptr;
-  add(Tag::array, -1);
+  add(Tag::foreign_array);
   words_.push_back(word_for(kind));
   words_.push_back(std::bit_cast<uint32_t>(tensor.dtype));
   add_geometry(tensor.shape, tensor.strides, tensor.ndim);
@@ -109,7 +119,7 @@ void* CallKey::add_array(PyObject* object) {
 bool CallKey::add_ndarray(PyObject* object) {
   PyArrayObject* array = as_ndarray(object);
   const int64_t type = number_of(PyArray_DESCR(array));
-  add(Tag::array, type);
+  add(Tag::ndarray, type);
   add_geometry(PyArray_DIMS(array), PyArray_STRIDES(array), PyArray_NDIM(array));
   return type >= 0;
 }
@@ -127,6 +137,11 @@ bool CallKey::add_out(PyObject* object) {
   return out_address_ && (!PyArray_CheckExact(object) || PyArray_ISWRITEABLE(as_ndarray(object)));
 }
 
+bool CallKey::has_unchanged_lazy_inputs() const {
+  return std::ranges::none_of(inputs_,
+                              [](PyObject* input) { return Lazy::of(input).serial() == Lazy::kNoSerial; });
+}
+
 void* CallKey::open_out() const {
   if (!PyArray_CheckExact(out_.ptr())) kind_of(out_)->note_write(out_);
   return out_address_;
@@ -140,7 +155,7 @@ bool CallKey::add_constant(PyObject* object, int depth) {
     return overflow == 0;
   }
   if (object == Py_None || object == Py_Ellipsis || PyBool_Check(object)) {
-    add(Tag::scalar);
+    add(Tag::singleton);
     words_.push_back(word_for(object));
     return true;
   }
@@ -148,7 +163,8 @@ bool CallKey::add_constant(PyObject* object, int depth) {
     add(Tag::sequence, 2 * Py_SIZE(object) + PyList_CheckExact(object));  // as an index, they differ
     if (Py_SIZE(object) > kMaxItems) return false;
     for (PyObject* item : items_of(object)) {
-      if (!add_constant(item, depth + 1) || std::ssize(words_) > 4 * kMaxItems + 16 * std::ssize(inputs_))
+      if (!add_constant(item, depth + 1) ||
+          std::ssize(words_) > kMaxWords + kWordsPerInput * std::ssize(inputs_))
         return false;
     }
     return true;
@@ -159,13 +175,17 @@ bool CallKey::add_constant(PyObject* object, int depth) {
     return add_constant(slice->start, depth + 1) && add_constant(slice->stop, depth + 1) &&
            add_constant(slice->step, depth + 1);
   }
-  if (PyUnicode_CheckExact(object) && PyUnicode_IS_COMPACT_ASCII(object)) {
-    const Py_ssize_t length = PyUnicode_GET_LENGTH(object);
-    add(Tag::text, length);
-    if (length <= kMaxItems) add_bytes(PyUnicode_DATA(object), length);
-    return length <= kMaxItems;
-  }
+  if (PyUnicode_Check(object)) return add_text(object) && !names_the_present(object);
   return add_rare_constant(object);
+}
+
+bool CallKey::add_text(PyObject* object) {
+  if (!PyUnicode_CheckExact(object) || !PyUnicode_IS_COMPACT_ASCII(object)) return false;
+  const Py_ssize_t length = PyUnicode_GET_LENGTH(object);
+  if (length > kMaxItems) return false;
+  add(Tag::text, length);
+  add_bytes(PyUnicode_DATA(object), length);
+  return true;
 }
 
 bool CallKey::add_rare_constant(PyObject* object) {
@@ -175,16 +195,18 @@ bool CallKey::add_rare_constant(PyObject* object) {
     return true;
   }
   if (PyType_Check(object)) {
-    add(Tag::type, -1);
+    add(Tag::scalar_type);
     words_.push_back(word_for(object));
     return is_static(reinterpret_cast<PyTypeObject*>(object));
   }
   if (PyArray_DescrCheck(object)) {
-    add(Tag::type, number_of(as_descr(object)));
-    return number_of(as_descr(object)) >= 0;
+    const int64_t type = number_of(as_descr(object));
+    add(Tag::dtype, type);
+    return type >= 0;
   }
   if (PyArray_CheckExact(object)) {
     PyArrayObject* array = as_ndarray(object);
+    if (PyArray_ISSTRING(array)) return false;  // it may name the present
     if (!add_ndarray(object) || !PyArray_IS_C_CONTIGUOUS(array) || PyArray_SIZE(array) > kMaxItems)
       return false;
     add_bytes(PyArray_DATA(array), PyArray_NBYTES(array));
@@ -195,7 +217,7 @@ bool CallKey::add_rare_constant(PyObject* object) {
   npy_clongdouble widest;
   std::memset(&widest, 0, sizeof widest);
   PyArray_ScalarAsCtype(object, &widest);
-  add(Tag::scalar, 1);
+  add(Tag::numpy_scalar);
   words_.push_back(word_for(Py_TYPE(object)));
   add_bytes(&widest, sizeof widest);
   return true;

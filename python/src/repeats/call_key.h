@@ -42,6 +42,8 @@ class CallKey {
   std::span<PyObject* const> inputs() const { return inputs_; }
   /// Null unless the inputs are lazy.
   Recording* recording() const { return recording_; }
+  /// For a complete key with a recording: whether its serial numbers still name the inputs' operands.
+  bool has_unchanged_lazy_inputs() const;
   /// One for each input, unless they are lazy.
   const void* const* addresses() const { return addresses_.data(); }
   /// Null, or one writable array.
@@ -50,7 +52,22 @@ class CallKey {
   void* open_out() const;
 
  private:
-  enum class Tag : uint8_t { call, keyword, sequence, slice, integer, real, text, scalar, type, lazy, array };
+  enum class Tag : uint8_t {
+    call,
+    keyword,
+    sequence,
+    slice,
+    singleton,
+    integer,
+    real,
+    text,
+    numpy_scalar,
+    scalar_type,
+    dtype,
+    lazy,
+    ndarray,
+    foreign_array
+  };
 
   /// Once this has run, so does the destructor, even if spelling an argument throws.
   CallKey() {}  // `= default` would zero the storage
@@ -65,6 +82,7 @@ class CallKey {
   bool add_ndarray(PyObject* object);
   bool add_out(PyObject* object);
   bool add_constant(PyObject* object, int depth = 0);
+  bool add_text(PyObject* object);
   bool add_rare_constant(PyObject* object);
 
   bool is_complete_ = false;

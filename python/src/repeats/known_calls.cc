@@ -18,6 +18,7 @@ struct KnownCall {
   std::shared_ptr<const KnownMove> move;
   /// A hole, or a list of them.
   nb::object skeleton;
+  size_t bytes = 0;
 };
 
 struct HashWords {
@@ -41,14 +42,25 @@ KnownCalls& known_calls = *new KnownCalls;
 size_t known_bytes = 0;
 
 void remember(Ints words, KnownCall call, size_t result_count) {
-  const size_t bytes = words.size_bytes() + result_count * sizeof(Array);
-  if (bytes > kMaxBytes) return;
-  known_bytes += bytes;
-  if (known_calls.size() == kMaxCalls || known_bytes > kMaxBytes) {
-    known_calls.clear();
-    known_bytes = bytes;
+  call.bytes = words.size_bytes() + result_count * sizeof(Array);
+  if (call.bytes > kMaxBytes) return;
+  if (const auto earlier = known_calls.find(words); earlier != known_calls.end()) {
+    known_bytes -= earlier->second.bytes;
+    known_calls.erase(earlier);
   }
-  known_calls.insert_or_assign(std::vector(words.begin(), words.end()), std::move(call));
+  if (known_calls.size() == kMaxCalls || known_bytes + call.bytes > kMaxBytes) {
+    known_calls.clear();
+    known_bytes = 0;
+  }
+  known_bytes +=
+      known_calls.emplace(std::vector(words.begin(), words.end()), std::move(call)).first->second.bytes;
+}
+
+/// Python code and other threads may run during a call. What they do to its arguments must not reach later
+/// calls.
+bool is_still_spelled_by(const CallKey& key, const Operation& operation, const CallArguments& arguments) {
+  const CallKey now(operation, Dialect::restride, arguments);
+  return now.is_complete() && std::ranges::equal(now.words(), key.words());
 }
 
 [[gnu::noinline]] nb::object call_in_full(const CallKey& key, const Operation& operation,
@@ -65,6 +77,7 @@ void remember(Ints words, KnownCall call, size_t result_count) {
   // An operation may have read an array in the place of the input as a constant, or made one of a list.
   if (!std::ranges::equal(imports.objects, key.inputs()) || std::holds_alternative<nb::object>(results))
     return delivered;
+  if (!is_still_spelled_by(key, operation, arguments)) return delivered;
   const std::vector<Operand> operands = call.operands_for(results);
   const bool is_list = !std::holds_alternative<Value>(results);
   remember(key.words(),

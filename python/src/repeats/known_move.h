@@ -16,8 +16,7 @@ class KnownMove {
 
   explicit KnownMove(CachedPlan plan) : plan_(std::move(plan)) {}
 
-  /// The results in the holes of `skeleton`, or the key's `out`. Null if the cache has dropped
-  /// the plan.
+  /// The results in the holes of `skeleton`, or the key's `out`. Null if the cache has dropped the plan.
   nb::object run(const void* const* inputs, nb::handle skeleton, const CallKey& key) const;
 
  private:

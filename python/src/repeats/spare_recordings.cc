@@ -35,7 +35,8 @@ std::shared_ptr<Recording> SpareRecordings::take(uint64_t label) {
 }
 
 void SpareRecordings::give_back(uint64_t label, std::shared_ptr<Recording> recording) {
-  if (recording.use_count() == 1) place_of(label).recording.swap(recording);
+  if (recording.use_count() > 1) return recording->drop_tape();
+  place_of(label).recording.swap(recording);
 }
 
 }  // namespace restride::python

@@ -18,7 +18,7 @@ class SpareRecordings {
 
   /// An open recording, with the tape that has this label unless another call is using it.
   std::shared_ptr<Recording> take(uint64_t label);
-  /// Keeps a closed one, unless a lazy value has outlived its call.
+  /// Keeps a closed one. If a lazy value has outlived the call, that keeps the recording, but not the tape.
   void give_back(uint64_t label, std::shared_ptr<Recording> recording);
 
  private:
