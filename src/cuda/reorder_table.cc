@@ -131,7 +131,7 @@ Banks write_reorder(fuse::Pieces pieces, int64_t bytes, StagedJob& job, TableWri
   if (job.casts.numbers == 0 && sources.unit < kLane) {
     Shuffles shuffles(sources);
     const Banks shuffle_banks(reads_of(shuffles));
-    if (cost_of(shuffles, shuffle_banks) * 100 / 100 < cost_of(sources, banks)) {
+    if (cost_of(shuffles, shuffle_banks) < cost_of(sources, banks)) {
       write_shuffles(shuffles, shuffle_banks, job, tables);
       return shuffle_banks;
     }
