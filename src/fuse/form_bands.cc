@@ -12,6 +12,10 @@ constexpr int64_t kFewSegments = 16;
 constexpr int64_t kSmallBytes = 512;
 constexpr int64_t kMaxRowBytes = 16 << 10;
 
+// Sharing a loop cuts pieces, and sharing the next cuts those again, so both one cut and all have a cap.
+size_t most_parts_of_one_cut(size_t pieces) { return 8 * pieces + 32; }
+size_t most_added_by_all_cuts(size_t pieces) { return 8 * pieces + 4096; }
+
 // Pieces whose destinations interleave, or several such clusters that follow each other without a gap.
 struct Cluster {
   Neighbours pieces;
@@ -41,7 +45,8 @@ class BandFormer {
         target_(store.target),
         size_(store.dtype.size()),
         kind_(kind),
-        bands_(bands) {}
+        bands_(bands),
+        spare_pieces_(most_added_by_all_cuts(store.pieces.size())) {}
 
   void form(Pieces pieces, size_t depth) {
     sort_by_destination(pieces);
@@ -112,7 +117,7 @@ class BandFormer {
     for (const Piece& piece : pieces) {
       if (piece.loops.size() > depth) rows.length = std::max(rows.length, piece.loops[depth].dst);
     }
-    const size_t budget = 8 * pieces.size() + 32;
+    const size_t budget = std::min(most_parts_of_one_cut(pieces.size()), pieces.size() + spare_pieces_);
     PieceList aligned(budget);
     try {
       for (const Piece& piece : pieces) align(piece, rows, aligned, depth);
@@ -147,6 +152,7 @@ class BandFormer {
         part.loops[depth].extent = bound[1] - bound[0];
       }
     }
+    spare_pieces_ -= count - pieces.size();
     for (Pieces& range : ranges) form(std::move(range), depth + 1);
     return true;
   }
@@ -212,6 +218,7 @@ class BandFormer {
   const int64_t size_;
   const Source& kind_;
   std::vector<Band>& bands_;
+  size_t spare_pieces_;
   SmallVector<Placed, 64> placed_;
 };
 

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "reference/numbers.h"
+#include "support/allocations.h"
 #include "support/check.h"
 #include "support/errors.h"
 
@@ -124,6 +125,19 @@ TEST(KnownFaults, ThirtyThousandInputs) {
   plan.run({}, {joined.data()});
   EXPECT_EQ(plan.passes(), 1);
   EXPECT_EQ(joined, expected);
+}
+
+// Cutting at each of the output's strides in turn could multiply the pieces every time.
+TEST(KnownFaults, BlocksThatShareNoFactorCompileInLittleMemory) {
+  const Dims shape{2, (1 << 21) - 1};
+  const Value x(TensorDesc::strided(u16, shape, "BA16b3a9b",
+                                    {2'097'024, 17'179'893'759, -34'359'738'432, 1'099'511'693'312, 2}));
+  const TensorDesc y =
+      TensorDesc::strided(u16, shape, "BA32b3a7b",
+                          {268'435'328, 268'435'328, 4'398'046'511'105, int64_t{1} << 40, -274'877'906'943});
+  const int64_t before = allocation_count();
+  const Plan plan({x}, {x}, {y});
+  EXPECT_LT(allocation_count() - before, 100'000);
 }
 
 TEST(KnownFaults, HighRanks) {
