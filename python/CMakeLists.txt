@@ -22,10 +22,6 @@ target_link_libraries(_core PRIVATE restride::restride Python::NumPy)
 restride_enable_warnings(_core)
 # Another copy of the library in the process must not stand in for this one.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
-# For src/thread_exit.cc.
-foreach(name PyEval_RestoreThread PyGILState_Ensure PyObject_Call PyObject_GetItem PyObject_SetItem
-        PyObject_Vectorcall PyObject_VectorcallMethod)
-  target_link_options(_core PRIVATE LINKER:--wrap=${name})
-endforeach()
+target_link_options(_core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # see src/thread_exit.cc
 
 install(TARGETS _core LIBRARY DESTINATION restride COMPONENT python)

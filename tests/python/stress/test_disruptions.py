@@ -35,6 +35,37 @@ def test_exit_with_live_plans_and_daemon_threads_mid_call(ending):
     run_alone(BUSY_THREADS + f"        {ending}")
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "rs.copy(Slow())",
+        "rs.take([1, 2], Slow())",
+        "rs.flip([1, 2], Slow())",
+        "rs.concatenate(Released())",
+        "rs.fuse(np.pad)(np.zeros(2), 1, constant_values=Slow())",
+    ],
+)
+def test_exit_with_a_daemon_thread_in_python_code_under_a_call(call):
+    code = f"""
+        import os, threading, time
+        has_begun = threading.Event()
+        def stay(*args, **kwargs):
+            has_begun.set()
+            while True: time.sleep(0.001)
+        class Slow: __array__ = __index__ = stay
+        class Released:
+            __len__ = lambda self: 1
+            __getitem__ = lambda self, i: [type("Row", (list,), dict(__del__=stay))([1])][i]
+        thread = threading.Thread(target=lambda: {call}, daemon=True)
+        thread.start(), has_begun.wait()
+        class Last:  # by then, the thread has asked for the GIL
+            def __del__(self, sleep=time.sleep, stat=os.stat, task=f"/proc/self/task/{{thread.native_id}}"):
+                sleep(0.1), stat(task)
+        sys.last = Last()
+    """
+    run_alone(code)
+
+
 def test_ctrl_c_stops_each_kind_of_call_and_spoils_nothing():
     code = """
         import os, signal, threading
