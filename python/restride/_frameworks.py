@@ -16,12 +16,18 @@ class Exchange(NamedTuple):
     """DLPack's C exchange API, and quick tests of whether it sees all that matters. They may be too wary."""
 
     api: object
-    #: Whether the library is in a mode that must know of the call, such as tracing.
-    is_observed: Callable[[], bool]
-    is_only_memory: Callable[[Any], bool]
+    #: Functions, each with the very object that it returns unless the library is in a mode that must know of
+    #: the call, such as tracing. Like the rest, they run on every call and should be written in C.
+    mode_tests: tuple[tuple[Callable[[], object], object], ...]
+    #: The descriptor of the attribute.
+    requires_grad: object
+    is_grad_enabled: Callable[[], bool]
+    is_negated: Callable[[Any], bool]
     #: Asked of complex arrays.
     is_conjugated: Callable[[Any], bool]
-    note_write: Callable[[Any], None]
+    note_writes: Callable[[tuple[Any, ...]], None]
+    #: Types whose instances never change and are never freed.
+    constant_types: tuple[type, ...]
 
 
 class Framework:
@@ -32,7 +38,7 @@ class Framework:
     #: The class of their lazy values, or None if a fused function is to get the arrays themselves.
     lazy_type: type[_core.Lazy] | None
     #: Wraps each lazy value before a fused function sees it.
-    disguise: Callable[[_core.Lazy], object] | None = None
+    disguise: Callable[[_core.Lazy, _core._Geometry], object] | None = None
     is_mutable = True
     #: Whether channels-last is a format that the framework's operations keep.
     has_channels_last = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -12,12 +13,11 @@ from torch.autograd import forward_ad
 from restride import _core, _lazy, _torch_autograd
 from restride._frameworks import Exchange, Framework
 from restride._gpu import Gpu, Ints
-from restride._torch_disguise import DisguisedTensor, device_numbered
+from restride._torch_disguise import device_numbered, disguise
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _is_jit_tracing = getattr(torch._C, "_is_tracing", bool)
-_count_dispatch_modes = torch._C._len_torch_dispatch_stack
 _frame_compiler = getattr(eval_frame, "get_eval_frame_callback", lambda: None)
 _LAZY_TYPE = _lazy.make_lazy_type(torch.Tensor, _core.LazyArray)
 
@@ -28,22 +28,6 @@ def _never_compiled(function: Function) -> Function:
         skip, default = eval_frame._FrameAction.SKIP, eval_frame._FrameAction.DEFAULT
         eval_frame.set_code_exec_strategy(function.__code__, eval_frame._FrameExecStrategy(skip, default))
     return function
-
-
-@_never_compiled
-def _is_observed() -> bool:
-    return forward_ad._current_level >= 0 or _is_jit_tracing() or _count_dispatch_modes() > 0
-
-
-@_never_compiled
-def _is_only_memory(tensor: Any) -> bool:
-    return not (tensor.requires_grad or tensor.is_neg())
-
-
-@_never_compiled
-def _note_write(tensor: Any) -> None:
-    if not tensor.is_inference():
-        torch.autograd.graph.increment_version(tensor)  # a backward pass that saved it must notice
 
 
 @_never_compiled
@@ -72,16 +56,24 @@ class Torch(Framework):
     has_channels_last = True
     autograd = _torch_autograd
     exchange = Exchange(
-        getattr(torch.Tensor, "__dlpack_c_exchange_api__", None),
-        _is_observed,
-        _is_only_memory,
-        torch.Tensor.is_conj,
-        _note_write,
+        api=getattr(torch.Tensor, "__dlpack_c_exchange_api__", None),
+        mode_tests=(
+            (functools.partial(vars(forward_ad).get, "_current_level"), -1),
+            (_is_jit_tracing, False),
+            (torch._C._len_torch_dispatch_stack, 0),
+            (_frame_compiler, None),
+        ),
+        requires_grad=torch.Tensor.requires_grad,
+        is_grad_enabled=torch.is_grad_enabled,
+        is_negated=torch.Tensor.is_neg,
+        is_conjugated=torch.Tensor.is_conj,
+        note_writes=torch._C._increment_version,
+        constant_types=(torch.dtype, torch.memory_format),
     )
 
     def __init__(self) -> None:
         super().__init__(torch.Tensor, _LAZY_TYPE)
-        self.disguise = DisguisedTensor.of
+        self.disguise = disguise
 
     @_never_compiled
     def is_plain(self, array: Any) -> bool:
@@ -104,9 +96,11 @@ class Torch(Framework):
             if for_writing:
                 raise ValueError(f"{subject} is a lazily negated or conjugated view, which cannot be written")
             array = array.resolve_neg().resolve_conj()
-        if for_writing:
-            _note_write(array)
-        elif array._is_zerotensor():  # a gradient that autograd knows to be zero has no memory
+        if for_writing and not array.is_inference():
+            torch.autograd.graph.increment_version(array)  # a backward pass that saved it must notice
+        if (
+            not for_writing and array._is_zerotensor()
+        ):  # a gradient that autograd knows to be zero has no memory
             array = array.clone()
         return super().export(array, for_writing, subject)
 

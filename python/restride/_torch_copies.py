@@ -41,7 +41,7 @@ def convert(function: Function, tensor: Any, /, *args: Any, **kwargs: Any) -> An
     twin = function(before, *args, **kwargs)
     if twin is before:
         return tensor
-    if _rounds_twice(before.dtype, twin.dtype, _core.device_of(lazy) < 0):
+    if _rounds_twice(before.dtype, twin.dtype, _core.geometry(lazy)[-1] < 0):
         lazy = _core.astype(lazy, "float32")
     asks_for_channels_last = kwargs.get("memory_format") in _CHANNELS_LAST
     return as_copy(_core.astype(lazy, str(twin.dtype)), twin, asks_for_channels_last)
@@ -146,7 +146,6 @@ def pad(_: object, tensor: Any, pad: Sequence[int], mode: str = "constant", valu
         return _pad_with_constant(tensor, widths, value)
 
     require(1 <= len(pairs) <= 3 and 1 <= len(shape) - len(pairs) <= 2 and all(shape) and not value)
-    require(mode == "circular" or not torch.is_autocast_enabled("cpu"))  # it would pad in float32
     crops = [(min(before, 0), min(after, 0)) for before, after in widths]
     for extent, width, crop in zip(shape, widths, crops, strict=True):
         widest = {"reflect": extent - 1, "circular": extent + sum(crop)}.get(mode, math.inf)

@@ -10,9 +10,12 @@ from typing import Any
 import torch
 
 from restride import _core, _fallback
-from restride._torch_moves import MOVES
+from restride._torch_moves import RECORDERS
 
 Function = Callable[..., Any]
+
+_make_without_storage = torch.Tensor._make_wrapper_subclass
+_refuse_data_pointer = torch._C._set_throw_on_mutable_data_ptr
 
 # What a tensor without elements can answer.
 _METADATA = frozenset(
@@ -49,8 +52,8 @@ def device_numbered(number: int) -> Any:
     return torch.device("cpu") if number < 0 else torch.device("cuda", number)
 
 
-# By their ids. A `WeakValueDictionary` costs several times as much.
-_alive: dict[int, weakref.ref[DisguisedTensor]] = {}
+# The disguises that might get a gradient. A `WeakSet` costs several times as much.
+_alive: set[weakref.ref[DisguisedTensor]] = set()
 
 
 class DisguisedTensor(torch.Tensor):  # type: ignore[misc]
@@ -64,29 +67,14 @@ class DisguisedTensor(torch.Tensor):  # type: ignore[misc]
     #: A tensor on the meta device with the same shape and strides, once one has been made.
     _restride_twin: Any
 
-    @staticmethod
-    def of(lazy: _core.Lazy) -> Any:
-        shape, strides, dtype = _core.geometry(lazy)
-        tensor = torch.Tensor._make_wrapper_subclass(
-            DisguisedTensor,
-            shape,
-            strides,
-            dtype=getattr(torch, dtype),
-            device=device_numbered(_core.device_of(lazy)),
-        )
-        torch._C._set_throw_on_mutable_data_ptr(tensor)  # for C++ that goes straight for the memory
-        tensor._restride_lazy = lazy
-        tensor._restride_twin = None
-        if torch.is_grad_enabled() and dtype.startswith(("float", "bfloat", "complex")):
-            _alive[id(tensor)] = weakref.ref(tensor, functools.partial(_alive.pop, id(tensor)))
-        return tensor
+    __hash__ = object.__hash__  # by identity as for any tensor, but with no Python code
 
     @classmethod
     def __torch_function__(cls, function: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        if (move := MOVES.get(function)) is not None:
+        if (record := RECORDERS.get(function)) is not None:
             try:
-                return move(function, *args, **kwargs)
+                return record(args, kwargs)
             except Exception:  # PyTorch either copes, or raises just what it would without `fuse`
                 pass
         elif _is_known_without_data(function, args):
@@ -112,6 +100,27 @@ class DisguisedTensor(torch.Tensor):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return repr(self._restride_lazy)
+
+
+@functools.cache
+def _describe_type(name: str) -> tuple[Any, bool]:
+    """The type, and whether it can have a gradient."""
+    dtype = getattr(torch, name)
+    return dtype, dtype.is_floating_point or dtype.is_complex
+
+
+def disguise(lazy: Any, geometry: _core._Geometry) -> Any:
+    shape, strides, type_name, device = geometry
+    dtype, is_differentiable = _describe_type(type_name)
+    tensor = _make_without_storage(
+        DisguisedTensor, shape, strides, None, None, dtype, torch.strided, device_numbered(device)
+    )
+    _refuse_data_pointer(tensor)  # for C++ that goes straight for the memory
+    tensor._restride_lazy = lazy
+    tensor._restride_twin = None
+    if is_differentiable and torch.is_grad_enabled():
+        _alive.add(weakref.ref(tensor, _alive.discard))
+    return tensor
 
 
 def _describe(function: Function) -> str:
@@ -162,8 +171,8 @@ class _Follow(torch.autograd.Function):  # type: ignore[misc]
 
 def _follow_history(written: Any) -> None:
     """A custom autograd function sees only the disguises, so they must learn of a step made in place."""
-    for reference in list(_alive.values()):
-        if (disguise := reference()) is not None and _core.is_proxy(disguise):
-            real = _core.read(disguise, "a write")
+    for reference in list(_alive):
+        if (tensor := reference()) is not None and _core.is_proxy(tensor):
+            real = _core.read(tensor, "a write")
             if real.requires_grad and torch._C._is_alias_of(real, written):
-                _Follow.apply(disguise, real)
+                _Follow.apply(tensor, real)

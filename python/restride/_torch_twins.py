@@ -32,7 +32,7 @@ def lazy_of(tensor: Any) -> Any:
 
 
 def twin_of_lazy(lazy: Any) -> Any:
-    shape, strides, dtype = _core.geometry(lazy)
+    shape, strides, dtype, _ = _core.geometry(lazy)
     return torch.empty_strided(shape, strides, dtype=getattr(torch, dtype), device=META)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import sys
 import time
 import weakref
@@ -116,7 +117,7 @@ def test_shapes_may_take_turns():
         return np.roll(x, 1, 0).T
 
     fused = rs.fuse(function)
-    for i, rows in enumerate([1, 2, 3] * ENOUGH + list(range(1, 9)) * ENOUGH):
+    for i, rows in enumerate([1, 2, 3] * ENOUGH + list(range(1, 80)) * ENOUGH):
         assert_same(fused(numbered(rows, 2) + i), function(numbered(rows, 2) + i))
 
 
@@ -183,6 +184,17 @@ def test_a_nested_function_repeats_too():
         assert_same(outer(x, nests), x.T.ravel()[1:])
 
 
+@pytest.mark.parametrize("join", [np.stack, np.concatenate, rs.stack])
+def test_a_step_that_iterates_over_its_input_is_taken_from_the_tape(join):
+    fused, iterations = rs.fuse(lambda x: (join(x[::-1]), x.T)), []
+    for i in range(ENOUGH):
+        x = numbered(3, 2, 2) + i
+        iterations.clear()
+        with interrupted_by(lambda: iterations.append(1), "_iterate"):
+            assert_same(fused(x), (join(x[::-1]), x.T))
+    assert len(iterations) == (join is not rs.stack)  # NumPy looks for whom to ask
+
+
 def test_nothing_that_is_remembered_keeps_an_array_alive():
     fused, x = rs.fuse(lambda x: np.stack([x, x])[1:]), numbered(4).copy()
     for _ in range(ENOUGH):
@@ -222,8 +234,16 @@ def test_a_call_is_not_remembered_if_its_arguments_change_meanwhile():
     x = torch.arange(7)
     rs.roll(x, [1])
     shift, later = [1], [2, 1]  # the short cut reads the first, and the operation the second
-    with interrupted_by(lambda: shift.__setitem__(0, later.pop() if later else 2), "_is_only_memory"):
+
+    class Meddler(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            if function is torch.Tensor.is_neg:
+                shift[0] = later.pop() if later else 2
+            return function(*args, **(kwargs or {}))
+
+    with Meddler():
         rs.roll(x, shift)
+    assert not later
     assert rs.roll(x, [1]).tolist() == x.roll(1).tolist()
 
 
@@ -290,3 +310,39 @@ def test_a_tensor_may_change_in_place_between_calls(flip):
     assert flip(x.requires_grad_(), 0).requires_grad
     with torch.no_grad():
         assert not flip(x, 0).requires_grad
+
+
+def test_pytorchs_steps_are_taken_from_the_tape():
+    torch = pytest.importorskip("torch")
+
+    def function(x, dtype):
+        x = torch.nn.functional.pad(x.T, (1, 1), "replicate").to(dtype, memory_format=torch.contiguous_format)
+        return rs.flip(torch.cat(x.view(x.shape[::-1]).unbind(1)))
+
+    fused, translations = rs.fuse(function), []
+    for dtype in torch.float64, torch.float16:
+        for i in range(ENOUGH):
+            x = torch.rand(2, 3)
+            translations.clear()
+            with interrupted_by(lambda: translations.append(1), "as_copy"):
+                result = fused(x, dtype)
+            torch.testing.assert_close(result, function(x, dtype), rtol=0, atol=0)
+            assert bool(translations) == (i == 0)
+
+
+def test_the_tape_heeds_pytorchs_modes():
+    torch = pytest.importorskip("torch")
+
+    def function(x, inner_mode):
+        with inner_mode():
+            return torch.nn.functional.pad(x.flip(0), (1, 1), "reflect")
+
+    fused = rs.fuse(function)
+    modes = [contextlib.nullcontext, torch.no_grad, torch.enable_grad, partial(torch.autocast, "cpu")]
+    for outer, inner, requires_grad in itertools.product(modes, modes, [False, True]):
+        for _ in range(ENOUGH):
+            x = torch.rand(2, 3).bfloat16().requires_grad_(requires_grad)
+            with outer():
+                result, expected = fused(x, inner), function(x, inner)
+            torch.testing.assert_close(result, expected, rtol=0, atol=0)
+            assert result.requires_grad == expected.requires_grad

@@ -35,6 +35,12 @@ def as_function(*lines):
     return function
 
 
+def first_and_repeated(fused, x):
+    """The result of a first call on a copy of `x`, and of one that follows the tape of calls on zeros."""
+    results = [fused(argument) for argument in (x.clone(), x * 0, x * 0, x.clone())]
+    return results[0], results[-1]
+
+
 def real_strides(x):
     return [stride for stride, extent in zip(x.stride(), x.shape, strict=True) if extent > 1]
 
@@ -71,10 +77,10 @@ def test_values_strides_and_errors_are_pytorchs(program):
         y = function(x)
         return y, real_strides(y), real_strides(torch.from_dlpack(y))
 
-    result, claimed, evaluated = rs.fuse(with_strides)(x)
-    assert_equal(result, expected)
-    assert claimed == evaluated == real_strides(expected)
-    assert_equal(rs.fuse(function)(x), expected)
+    for result, claimed, evaluated in first_and_repeated(rs.fuse(with_strides), x):
+        assert_equal(result, expected)
+        assert claimed == evaluated == real_strides(expected)
+    assert_equal(first_and_repeated(rs.fuse(function), x), (expected, expected))
     for failing, error in refused:
         if "shuffle" not in failing[-1]:  # PyTorch lacks kernels for some strides
             with pytest.raises(error):
@@ -103,7 +109,7 @@ def test_a_write_reaches_the_tensors_that_it_would_without_fuse(program):
         values[-1].zero_()
         return values
 
-    assert_equal(rs.fuse(function)(x.clone()), function(x.clone()))
+    assert_equal(first_and_repeated(rs.fuse(function), x), (function(x.clone()),) * 2)
 
 
 ONE_PASS = """

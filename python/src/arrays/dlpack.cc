@@ -99,20 +99,6 @@ struct ExportedResult {
 
 }  // namespace
 
-bool QuickDescriber::describe(nb::handle object, const Kind* kind, DLTensor& tensor) {
-  if (!kind->exchange || (kind != unobserved_ && !kind->is_observed().is(Py_False))) return false;
-  unobserved_ = kind;
-  const auto ask = [&] {
-    if (kind->exchange->describe(object.ptr(), &tensor) == 0)
-      return tensor.data && (tensor.strides || !tensor.ndim);
-    PyErr_Clear();  // the long way has the better message
-    return false;
-  };
-  if (!kind->is_only_memory(object).is(Py_True) || !ask()) return false;
-  const bool is_complex = tensor.dtype.code == static_cast<uint8_t>(nb::dlpack::dtype_code::Complex);
-  return !is_complex || (kind->is_conjugated(object).is(Py_False) && ask());
-}
-
 bool is_described_by(const DLTensor& tensor, const TensorDesc& desc, Device device) {
   const int device_type = device.is_cuda() ? nb::device::cuda::value : nb::device::cpu::value;
   if (tensor.device.device_type != device_type ||
@@ -133,9 +119,9 @@ bool is_described_by(const DLTensor& tensor, const TensorDesc& desc, Device devi
 Array import_dlpack(nb::handle object, const Kind* kind, Access access, std::string_view operation,
                     std::string_view name) {
   const bool for_writing = access == Access::write;
-  if (DLTensor tensor; QuickDescriber().describe(object, kind, tensor)) {
+  if (DLTensor tensor; QuickDescriber().describe(object, kind->exchange, tensor)) {
     Array array = to_array(tensor, kind, nb::borrow(object), operation, name);
-    if (for_writing) kind->note_write(object);
+    if (for_writing) kind->exchange->note_write(object);
     return array;
   }
   const bool tracked = kind->autograd && is_tracked(object);
@@ -172,10 +158,7 @@ nb::object export_dlpack(nb::handle storage, const Geometry& geometry, const Ele
                         strides.data(),
                         0};
   result->managed = {kMajorVersion, kMinorVersion, result.get(), deleter, 0, tensor};
-  // DLPack does not say who owns the tensor after a failure, so it is left to the framework.
-  void* array = nullptr;
-  if (kind->exchange->import_owned(&result.release()->managed, &array) != 0) throw nb::python_error();
-  return nb::steal(static_cast<PyObject*>(array));
+  return kind->exchange->adopt(&result.release()->managed);
 }
 
 }  // namespace restride::python

@@ -2,22 +2,9 @@
 #pragma once
 
 #include "arrays/array.h"
-#include "arrays/dlpack_abi.h"
 #include "restride/buffer.h"
 
 namespace restride::python {
-
-/// Describes the arrays of one call by their library's exchange API.
-class QuickDescriber {
- public:
-  /// False if the library has none, or if it would miss something of the array. The shape and strides last
-  /// until Python code runs.
-  bool describe(nb::handle object, const Kind* kind, DLTensor& tensor);
-
- private:
-  /// The kind whose library has said that nothing observes this call.
-  const Kind* unobserved_ = nullptr;
-};
 
 /// Whether the tensor has just the type, shape and strides of `desc`, and lies on `device`.
 bool is_described_by(const DLTensor& tensor, const TensorDesc& desc, Device device);

@@ -3,8 +3,6 @@
 #include <memory>
 #include <unordered_map>
 
-#include "arrays/dlpack_abi.h"
-
 namespace restride::python {
 namespace {
 
@@ -15,21 +13,13 @@ const Kind* kind_of_ndarray = nullptr;
 
 nb::handle kept_unless_none(nb::object object) { return object.is_none() ? nb::handle() : object.release(); }
 
-/// Null if the library offers no version that fits.
-const ExchangeApi* open_exchange_api(nb::handle capsule) {
-  constexpr const char* kName = "dlpack_exchange_api";
-  if (!PyCapsule_IsValid(capsule.ptr(), kName)) return nullptr;
-  const auto* api = static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), kName));
-  while (api && api->major_version != kMajorVersion) api = api->previous;
-  return api && api->describe ? api : nullptr;
-}
-
 std::unique_ptr<Kind> describe_type(nb::handle type) {
   const nb::object framework = nb::module_::import_("restride._frameworks").attr("framework_of")(type);
   if (framework.is_none()) return nullptr;
   auto kind = std::make_unique<Kind>();
   if (!PyType_IsSubtype(reinterpret_cast<PyTypeObject*>(type.ptr()), &PyArray_Type)) {
     kind->framework = kept_unless_none(framework);
+    kind->overrides_numpy = nb::hasattr(type, "__array_function__");
   }
   if (const nb::object result_type = framework.attr("result_type"); !result_type.is(type)) {
     kind->of_results = kind_of_type(result_type);
@@ -40,13 +30,7 @@ std::unique_ptr<Kind> describe_type(nb::handle type) {
   kind->has_channels_last = nb::cast<bool>(framework.attr("has_channels_last"));
   kind->autograd = kept_unless_none(framework.attr("autograd"));
   if (kind->autograd) kind->is_grad_enabled = kept_unless_none(kind->autograd.attr("is_enabled"));
-  if (const nb::object exchange = framework.attr("exchange"); !exchange.is_none()) {
-    kind->exchange = open_exchange_api(exchange.attr("api"));
-    kind->is_observed = kept_unless_none(exchange.attr("is_observed"));
-    kind->is_only_memory = kept_unless_none(exchange.attr("is_only_memory"));
-    kind->is_conjugated = kept_unless_none(exchange.attr("is_conjugated"));
-    kind->note_write = kept_unless_none(exchange.attr("note_write"));
-  }
+  kind->exchange = Exchange::open(framework.attr("exchange"));
   kind->gpu = kept_unless_none(framework.attr("gpu"));
   if (!kind->gpu) return kind;
   kind->allocate_on_gpu = kept_unless_none(kind->gpu.attr("allocate"));

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "python_api.h"
+#include <optional>
+
+#include "arrays/exchange.h"
 
 namespace restride::python {
-
-struct ExchangeApi;
 
 /// A type of array, as `restride._frameworks` describes it. Kinds live as long as the process.
 struct Kind {
@@ -14,21 +14,19 @@ struct Kind {
   const Kind* of_results = this;
   /// The type of their lazy values. Null if a fused function gets the arrays themselves.
   PyTypeObject* lazy_type = nullptr;
-  /// If not null, a fused function sees `disguise(lazy)`, which holds the lazy value in `_restride_lazy`.
+  /// If not null, a fused function sees `disguise(lazy, geometry)`, whose `_restride_lazy` is the lazy value.
   nb::handle disguise;
   /// Whether the arrays can be written, which is when it matters that one is a view of another.
   bool is_mutable = true;
   /// Whether channels-last is a format that the framework's operations keep.
   bool has_channels_last = false;
+  /// Whether NumPy's functions leave a call with these arrays to their `__array_function__`.
+  bool overrides_numpy = false;
   /// The `Autograd` of a framework that has one, and its quick test of whether it records at the moment.
   nb::handle autograd;
   nb::handle is_grad_enabled;
-  /// If not null, the quick way in and out, with the functions of the library's `Exchange`.
-  const ExchangeApi* exchange = nullptr;
-  nb::handle is_observed;
-  nb::handle is_only_memory;
-  nb::handle is_conjugated;
-  nb::handle note_write;
+  /// The quick way in and out, if the library has one.
+  std::optional<Exchange> exchange;
   /// The `Gpu` of a library whose arrays may lie on one, and its functions, of which the last two may be
   /// null.
   nb::handle gpu;

@@ -1,18 +1,11 @@
 // What a framework's own dialect, written in Python, needs beyond the operations. It calls those on bare lazy
 // values, and then says here how the framework would have stored the result.
 #include "arrays/gradients.h"
-#include "arrays/tensor.h"
 #include "fusing/lazy.h"
+#include "repeats/taped_step.h"
 
 namespace restride::python {
 namespace {
-
-nb::tuple geometry(nb::handle object) {
-  const Operand& operand = Lazy::checked_from(object).operand();
-  Dims strides = operand.geometry().strides;
-  for (int64_t& stride : strides) stride /= operand.type.dtype().size();
-  return nb::make_tuple(to_python(operand.value.shape()), to_python(strides), operand.type.name().c_str());
-}
 
 nb::object view_of(nb::handle base, nb::handle elements, nb::object function, nb::handle argument) {
   auto recipe = std::make_shared<ViewRecipe>();
@@ -35,6 +28,12 @@ nb::object present(nb::handle object, nb::handle element_strides, bool keep_chan
   return lazy.disguised();
 }
 
+nb::object record_move(nb::handle function, nb::handle move, const nb::tuple& args, const nb::dict& kwargs) {
+  const CallArguments arguments{items_of(args), kwargs};
+  return replay_or_record(CallKey(function, arguments), function, arguments,
+                          [&] { return move(function, *args, **kwargs); });
+}
+
 std::vector<Operand> operands_of(nb::handle lazies) {
   std::vector<Operand> operands;
   for (const nb::handle lazy : lazies) operands.push_back(Lazy::checked_from(lazy).operand());
@@ -45,10 +44,10 @@ std::vector<Operand> operands_of(nb::handle lazies) {
 
 void define_framework_support(nb::module_& module) {
   using nb::literals::operator""_a;
-  module.def("geometry", geometry, "lazy"_a, "The shape, the strides in elements, and the name of the type.");
+  module.def("record_move", record_move,
+             "What `move(function, *args, **kwargs)` records, from the tape if that has it.");
   module.def(
-      "device_of", [](nb::handle lazy) { return Lazy::checked_from(lazy).operand().device.index(); },
-      "lazy"_a, "The number of its GPU, or -1 on the CPU.");
+      "geometry", [](nb::handle lazy) { return Lazy::checked_from(lazy).geometry(); }, "lazy"_a);
   module.def("view_of", view_of, "base"_a, "elements"_a, "function"_a, "argument"_a,
              "A lazy value with these elements that becomes `function(base, argument)` if it must be real.");
   module.def("present", present, "lazy"_a, "strides"_a = nb::none(), "keep_channels_last"_a = false,

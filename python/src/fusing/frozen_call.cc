@@ -44,7 +44,7 @@ void FrozenPlan::import_and_match(nb::handle given, Addresses& inputs) const {
   const Input& expected = inputs_[inputs.data.size()];
   const Kind* kind = kind_of(given);
   if (DLTensor tensor; kind && kind->of_results == expected.kind &&
-                       inputs.describer.describe(given, kind, tensor) &&
+                       inputs.describer.describe(given, kind->exchange, tensor) &&
                        is_described_by(tensor, expected.desc, expected.device)) {
     if (expected.device.is_cuda()) inputs.owners.push_back(nb::borrow(given));
     return inputs.data.push_back(address_of(tensor));

@@ -73,9 +73,8 @@ class FusedCall {
   }
 
   nb::object stand_in(nb::handle argument) {
-    if (Tape* tape = PyArray_CheckExact(argument.ptr()) ? recording_->tape() : nullptr) {
-      if (nb::object lazy = tape->stand_in(argument, recording_); lazy.is_valid()) return lazy;
-    }
+    if (nb::object lazy = recording_->tape()->stand_in(argument, describer_, recording_); lazy.is_valid())
+      return lazy;
     if (const Lazy* lazy = Lazy::from(argument)) {
       if (!lazy->can_record()) {
         const nb::object array = unwrap_lazy(argument, Access::expose, "fuse");
@@ -161,6 +160,7 @@ class FusedCall {
   FusedFunction& fused_;
   uint64_t label_;
   std::shared_ptr<Recording> recording_;
+  QuickDescriber describer_;
   CopiedContainers containers_;
   /// Lazy values of an enclosing call.
   std::vector<nb::object> outer_values_;

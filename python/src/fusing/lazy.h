@@ -51,6 +51,8 @@ class Lazy {
   /// A lazy value for the result of an operation on this one. With a recipe it is a view, or a part of one.
   nb::object derive(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe = {},
                     int part = kWholeResult, bool may_copy = false);
+  /// The shape, the strides in elements, the name of the type, and the number of the GPU or -1.
+  nb::object geometry() const;
   /// What the function sees: this value, or its disguise.
   nb::object disguised() const;
   void set_strides(Dims strides, bool keep_channels_last);
@@ -98,6 +100,7 @@ class Lazy {
   nb::object draft();
   nb::object evaluate_stand_in() const;
   void mark_exposed();
+  void replace_operand(Operand&& operand);
   void hold(const nb::object& array, bool is_private);
   void settle_as(const nb::object& array, bool is_private);
   void settle_view();

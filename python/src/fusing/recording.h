@@ -51,9 +51,22 @@ class Recording {
   /// The lazy values for the arguments, until the recording is closed.
   std::vector<nb::object>& arguments() { return arguments_; }
 
-  /// Null where nothing may be taken from the tape: only a fused call has one, and it knows nothing of
-  /// autograd.
-  Tape* tape() { return is_plan() || differentiable_kind_ ? nullptr : &tape_; }
+  /// Only a fused call has a tape. Null also during a `TapePause`.
+  Tape* tape() { return is_plan() || tape_pauses_ > 0 ? nullptr : &tape_; }
+  class TapePause {
+   public:
+    explicit TapePause(Recording& recording) : count_(++recording.tape_pauses_) {}
+    TapePause(const TapePause&) = delete;
+    TapePause& operator=(const TapePause&) = delete;
+    ~TapePause() { --count_; }
+
+   private:
+    int& count_;
+  };
+
+  /// Counts the times that its values came to read memory which only this call has.
+  uint64_t evaluations() const { return evaluations_; }
+  void note_evaluation() { ++evaluations_; }
 
   void add_pending(Lazy& lazy);
   void remove_pending(Lazy& lazy);
@@ -82,6 +95,8 @@ class Recording {
   /// A list through the values themselves, newest first.
   Lazy* newest_pending_ = nullptr;
   Tape tape_;
+  int tape_pauses_ = 0;
+  uint64_t evaluations_ = 0;
 };
 
 }  // namespace restride::python

@@ -1,23 +1,13 @@
 #pragma once
 
-#include "arrays/dlpack.h"
 #include "operations/operation.h"
+#include "repeats/array_form.h"
 #include "restride/small_vector.h"
 
 namespace restride::python {
 
+class Lazy;
 class Recording;
-
-/// `number_of` for all but the usual types.
-int64_t number_of_qualified(PyArray_Descr* type);
-
-/// A number that tells one of NumPy's types from all others. Negative for those that have fields, metadata or
-/// references.
-inline int64_t number_of(PyArray_Descr* type) {
-  const bool is_usual = PyTypeNum_ISNUMBER(type->type_num) && PyArray_ISNBO(type->byteorder) &&
-                        !PyDataType_METADATA(type) && !PyDataType_HASFIELDS(type);
-  return is_usual ? type->type_num : number_of_qualified(type);
-}
 
 /// All that decides what a call does, but for the addresses of its arrays, as a list of numbers that can be
 /// read back in only one way. Calls with equal keys differ in nothing that an operation can see.
@@ -26,6 +16,8 @@ inline int64_t number_of(PyArray_Descr* type) {
 class CallKey {
  public:
   CallKey(const Operation& operation, Dialect dialect, const CallArguments& arguments);
+  /// For a function of a framework that is never freed, and whose first argument holds the inputs.
+  CallKey(nb::handle function, const CallArguments& arguments);
   /// For the end of a fused call, from the serial numbers of its results. `out` may be null.
   CallKey(Ints serials, nb::handle out);
   CallKey(const CallKey&) = delete;
@@ -38,12 +30,10 @@ class CallKey {
   bool is_complete() const { return is_complete_; }
   Ints words() const { return words_; }
 
-  /// The arrays or lazy values that the operation moves; never some of each.
+  /// The arrays or bare lazy values that the operation moves; never some of each.
   std::span<PyObject* const> inputs() const { return inputs_; }
   /// Null unless the inputs are lazy.
   Recording* recording() const { return recording_; }
-  /// For a complete key with a recording: whether its serial numbers still name the inputs' operands.
-  bool has_unchanged_lazy_inputs() const;
   /// One for each input, unless they are lazy.
   const void* const* addresses() const { return addresses_.data(); }
   /// Null, or one writable array.
@@ -62,24 +52,27 @@ class CallKey {
     real,
     text,
     numpy_scalar,
-    scalar_type,
     dtype,
     lazy,
-    ndarray,
-    foreign_array
+    disguised_lazy,
+    array
   };
+
+  static bool is_exact_sequence(PyObject* object) {
+    return PyTuple_CheckExact(object) || PyList_CheckExact(object);
+  }
 
   /// Once this has run, so does the destructor, even if spelling an argument throws.
   CallKey() {}  // `= default` would zero the storage
 
   void add(Tag tag, int64_t detail = 0) { words_.push_back(detail << 8 | static_cast<int64_t>(tag)); }
   void add_bytes(const void* bytes, size_t size);
-  void add_geometry(const int64_t* shape, const int64_t* strides, int rank);
-  bool add_arguments(const Signature& signature, const CallArguments& arguments);
+  void add_address(const void* address) { words_.push_back(reinterpret_cast<intptr_t>(address)); }
+  bool add_arguments(const CallArguments& arguments, size_t input_index, size_t out_index);
   bool add_inputs(PyObject* object);
   bool add_input(PyObject* object);
+  bool add_lazy(const Lazy& lazy, bool is_disguised);
   void* add_array(PyObject* object);
-  bool add_ndarray(PyObject* object);
   bool add_out(PyObject* object);
   bool add_constant(PyObject* object, int depth = 0);
   bool add_text(PyObject* object);
@@ -87,6 +80,9 @@ class CallKey {
 
   bool is_complete_ = false;
   Recording* recording_ = nullptr;
+  /// Of the first lazy value or the last array, and of `out`. Null for NumPy's own arrays.
+  const Kind* kind_ = nullptr;
+  const Kind* out_kind_ = nullptr;
   nb::handle out_;
   void* out_address_ = nullptr;
   QuickDescriber describer_;

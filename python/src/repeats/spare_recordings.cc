@@ -3,6 +3,24 @@
 #include "fusing/recording.h"
 
 namespace restride::python {
+namespace {
+
+constexpr size_t kAlwaysKept = 4;
+/// More are kept while they are small, which is also when recording is much of a call.
+constexpr size_t kMostKept = 64;
+constexpr size_t kBytesOfMany = size_t{4} << 20;
+
+/// Empty unless it takes no Python code.
+Ints quick_shape_of(nb::handle object) {
+  if (PyArray_CheckExact(object.ptr()))
+    return Ints(PyArray_DIMS(as_ndarray(object)), PyArray_NDIM(as_ndarray(object)));
+  const Kind* kind = kind_of(object);
+  DLTensor tensor;
+  return kind && kind->exchange && kind->exchange->locate(object, tensor) ? Ints(tensor.shape, tensor.ndim)
+                                                                          : Ints();
+}
+
+}  // namespace
 
 uint64_t SpareRecordings::label_of(const CallArguments& arguments) {
   constexpr size_t kArgumentsSeen = 4;
@@ -10,18 +28,22 @@ uint64_t SpareRecordings::label_of(const CallArguments& arguments) {
   for (PyObject* argument :
        arguments.positional.first(std::min(arguments.positional.size(), kArgumentsSeen))) {
     if (is_list_or_tuple(argument) && Py_SIZE(argument) > 0) argument = items_of(argument)[0];
-    if (!PyArray_CheckExact(argument)) continue;
-    PyArrayObject* array = as_ndarray(argument);
-    for (int axis = 0; axis < PyArray_NDIM(array); ++axis) label = label * 1000003 + PyArray_DIM(array, axis);
+    const nb::object held = nb::borrow(argument);  // the first array of a kind runs Python code
+    for (const int64_t extent : quick_shape_of(held)) label = label * 1000003 + extent;
   }
   return label;
 }
 
-/// A new label takes over the place, and the memory, of the oldest.
+/// Once there are too many, a new label takes over the place, and the memory, of the oldest.
 SpareRecordings::Spare& SpareRecordings::place_of(uint64_t label) {
+  size_t bytes = 0;
   for (Spare& spare : spares_) {
     if (spare.label == label) return spare;
+    bytes += spare.bytes;
   }
+  if (spares_.size() < kAlwaysKept || (spares_.size() < kMostKept && bytes < kBytesOfMany))
+    return spares_.emplace_back(Spare{label});
+  if (spares_.size() > kAlwaysKept && bytes >= kBytesOfMany) spares_.pop_back();
   Spare& spare = spares_[oldest_++ % spares_.size()];
   spare.label = label;
   return spare;
@@ -36,7 +58,9 @@ std::shared_ptr<Recording> SpareRecordings::take(uint64_t label) {
 
 void SpareRecordings::give_back(uint64_t label, std::shared_ptr<Recording> recording) {
   if (recording.use_count() > 1) return recording->drop_tape();
-  place_of(label).recording.swap(recording);
+  Spare& spare = place_of(label);
+  spare.bytes = recording->tape()->used_bytes();
+  spare.recording.swap(recording);
 }
 
 }  // namespace restride::python

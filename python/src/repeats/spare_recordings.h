@@ -1,7 +1,7 @@
 #pragma once
 
-#include <array>
 #include <memory>
+#include <vector>
 
 #include "arguments/signature.h"
 
@@ -9,7 +9,7 @@ namespace restride::python {
 
 class Recording;
 
-/// The recordings of a function's last calls, kept for their tapes: one for each of a few shapes, since a
+/// The recordings of a function's last calls, kept for their tapes: one for each of some shapes, since a
 /// network calls one function at several scales.
 class SpareRecordings {
  public:
@@ -24,12 +24,13 @@ class SpareRecordings {
  private:
   struct Spare {
     uint64_t label = 0;
-    std::shared_ptr<Recording> recording;
+    size_t bytes = 0;
+    std::shared_ptr<Recording> recording = {};
   };
 
   Spare& place_of(uint64_t label);
 
-  std::array<Spare, 4> spares_;
+  std::vector<Spare> spares_;
   size_t oldest_ = 0;
 };
 

@@ -19,16 +19,11 @@ Operand without_owner(Operand operand) {
   return operand;
 }
 
-bool has_form(nb::handle array, int64_t type, Ints form) {
-  const size_t rank = form.size() / 2;
-  return form[0] == type && has_geometry(array, form.subspan(1, rank), form.last(rank));
-}
-
 nb::object owner_of(std::span<PyObject* const> lazies) {
-  if (lazies.size() == 1) return Lazy::of(lazies[0]).operand().owner;
+  if (lazies.size() == 1) return Lazy::of(lazies[0]).use().owner;
   nb::object owners = checked(PyTuple_New(std::ssize(lazies)));
   for (size_t i = 0; i < lazies.size(); ++i)
-    PyTuple_SET_ITEM(owners.ptr(), i, Lazy::of(lazies[i]).operand().owner.inc_ref().ptr());
+    PyTuple_SET_ITEM(owners.ptr(), i, Lazy::of(lazies[i]).use().owner.inc_ref().ptr());
   return owners;
 }
 
@@ -43,12 +38,13 @@ nb::object Tape::Step::replay(const CallKey& key, const std::shared_ptr<ViewReci
     operand.owner = owner;
     nb::object lazy = first.derive(std::move(operand), recipe, part, may_copy_);
     Lazy::of(lazy).set_serial(first_serial_ + index);
-    return lazy;
+    return is_disguised_ ? Lazy::of(lazy).disguised() : lazy;
   };
-  if (!is_list_) return remake(Lazy::kWholeResult);
-  nb::object list = checked(PyList_New(std::ssize(results_)));
-  for (int i = 0; i < std::ssize(results_); ++i) PyList_SET_ITEM(list.ptr(), i, remake(i).release().ptr());
-  return list;
+  if (!container_) return remake(Lazy::kWholeResult);
+  nb::object parts = checked((container_ == &PyList_Type ? PyList_New : PyTuple_New)(std::ssize(results_)));
+  for (int i = 0; i < std::ssize(results_); ++i)
+    PySequence_Fast_ITEMS(parts.ptr())[i] = remake(i).release().ptr();
+  return parts;
 }
 
 void Tape::rewind() {
@@ -63,38 +59,38 @@ bool Tape::take_room(size_t values, size_t key_words) {
   return used_bytes_ <= kMaxTapeBytes;
 }
 
-Tape::Argument Tape::describe(nb::handle array, Array&& imported,
-                              const std::shared_ptr<Recording>& recording) {
-  const TensorDesc& desc = imported.view.desc;
-  const ByteRange range = desc.byte_range();
-  SmallVector<int64_t, 9> form{number_of(PyArray_DESCR(as_ndarray(array)))};
-  form.append(desc.shape());
-  form.append(desc.strides());
-  nb::object lazy = Lazy::for_argument(array, std::move(imported), recording);
-  Lazy::of(lazy).set_serial(++last_serial);
-  Value input = Lazy::of(lazy).operand().value;
-  return {std::move(lazy), std::move(input), range, std::move(form)};
+nb::object Tape::stand_in(nb::handle array, QuickDescriber& describer,
+                          const std::shared_ptr<Recording>& recording) {
+  const std::optional<ArrayForm> form = ArrayForm::of(array.ptr(), describer);
+  if (!form || !take_room(1, 0)) return {};
+  const size_t at = addresses_.size();
+  if (at == arguments_.size() || !arguments_[at].lazy.is_valid() || !form->is_spelled_by(arguments_[at].form))
+    return overwrite_argument(array, describer, recording);
+  const Argument& argument = arguments_[at];
+  addresses_.push_back(form->data);
+  rebind(argument.input, form->data);
+  Lazy& lazy = Lazy::of(argument.lazy);
+  lazy.stand_for(array, MemorySpan::at(form->data, argument.range), recording);
+  return form->kind ? lazy.disguised() : argument.lazy;
 }
 
-nb::object Tape::stand_in(nb::handle array, const std::shared_ptr<Recording>& recording) {
-  const int64_t type = number_of(PyArray_DESCR(as_ndarray(array)));
-  if (type < 0 || !take_room(1, 0)) return {};
-  const void* data = PyArray_DATA(as_ndarray(array));
-  const size_t at = addresses_.size();
-  if (at < arguments_.size() && arguments_[at].lazy.is_valid() &&
-      has_form(array, type, arguments_[at].form)) {
-    const Argument& argument = arguments_[at];
-    addresses_.push_back(data);
-    rebind(argument.input, data);
-    Lazy::of(argument.lazy).stand_for(array, MemorySpan::at(data, argument.range), recording);
-    return argument.lazy;
-  }
+nb::object Tape::overwrite_argument(nb::handle array, QuickDescriber& describer,
+                                    const std::shared_ptr<Recording>& recording) {
   std::optional<Array> imported = import_if_recordable(array);
-  if (!imported) return {};
-  Argument argument = describe(array, *std::move(imported), recording);
+  const std::optional<ArrayForm> form = ArrayForm::of(array.ptr(), describer);  // Python code may have run
+  if (!imported || !form) return {};
+  decltype(Argument::form) words;
+  form->spell(words);
+  const ByteRange range = imported->view.desc.byte_range();
+  nb::object stand_in = Lazy::for_argument(array, *std::move(imported), recording);
+  Lazy& lazy = Lazy::checked_from(stand_in);
+  Argument argument{nb::borrow(lazy.object()), lazy.operand().value, range, std::move(words)};
+  const size_t at = addresses_.size();
   if (at == arguments_.size()) arguments_.push_back({{}, argument.input, {}, {}});
-  addresses_.push_back(data);
-  return (arguments_[at] = std::move(argument)).lazy;
+  addresses_.push_back(form->data);
+  arguments_[at] = std::move(argument);
+  lazy.set_serial(++last_serial);
+  return stand_in;
 }
 
 void Tape::release_arguments() {
@@ -119,20 +115,26 @@ const Tape::Step* Tape::match(const CallKey& key) {
 
 void Tape::overwrite(const CallKey& key, nb::handle made) {
   PyObject* const single = made.ptr();
-  const std::span<PyObject* const> lazies = PyList_Check(single) ? items_of(made) : std::span(&single, 1);
+  const std::span<PyObject* const> parts = is_list_or_tuple(made) ? items_of(made) : std::span(&single, 1);
+  SmallVector<Lazy*, 8> lazies;
+  for (PyObject* part : parts) {
+    lazies.push_back(Lazy::from(part));
+    if (!lazies.back() || lazies.back()->object().is(key.inputs().front())) return;
+  }
   if (lazies.empty() || !take_room(lazies.size(), key.words().size())) return;
   if (next_step_ == steps_.size()) steps_.push_back(std::make_unique<Step>());
   Step& step = *steps_[next_step_++];
   step.key_.clear();  // so that it matches nothing if memory runs out
   step.results_.clear();
   step.first_serial_ = last_serial + 1;
-  for (PyObject* lazy : lazies) {
-    step.results_.push_back(without_owner(Lazy::of(lazy).operand()));
-    Lazy::of(lazy).set_serial(++last_serial);
+  for (Lazy* lazy : lazies) {
+    step.results_.push_back(without_owner(lazy->operand()));
+    lazy->set_serial(++last_serial);
   }
-  step.is_list_ = PyList_Check(single);
-  step.makes_views_ = Lazy::of(lazies[0]).is_view();
-  step.may_copy_ = Lazy::of(lazies[0]).may_copy();
+  step.container_ = !is_list_or_tuple(made) ? nullptr : PyList_Check(single) ? &PyList_Type : &PyTuple_Type;
+  step.is_disguised_ = !Lazy::is_bare(parts[0]);
+  step.makes_views_ = lazies[0]->is_view();
+  step.may_copy_ = lazies[0]->may_copy();
   step.key_.assign(key.words().begin(), key.words().end());
 }
 

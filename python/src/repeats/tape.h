@@ -11,7 +11,7 @@ namespace restride::python {
 class KnownMove;
 struct ViewRecipe;
 
-/// What the last call of a fused function recorded on NumPy's arrays, step by step.
+/// What the last call of a fused function recorded, step by step, on arrays that have an `ArrayForm`.
 ///
 /// The function runs on every call, but mostly does just what it did before. Where a step has the key of the
 /// one at its place on the tape, it takes over that one's values; if the results are then those of the last
@@ -25,7 +25,7 @@ class Tape {
   class Step {
    public:
     bool makes_views() const { return makes_views_; }
-    /// New lazy values like the ones that it made: one, or a list. `recipe` is null unless they are views.
+    /// New lazy values like the ones that it made: one, or several. `recipe` is null unless they are views.
     nb::object replay(const CallKey& key, const std::shared_ptr<ViewRecipe>& recipe) const;
 
    private:
@@ -34,7 +34,8 @@ class Tape {
     std::vector<int64_t> key_;
     std::vector<Operand> results_;  // with no owners
     int64_t first_serial_ = 0;
-    bool is_list_ = false;
+    const PyTypeObject* container_ = nullptr;
+    bool is_disguised_ = false;
     bool makes_views_ = false;
     bool may_copy_ = false;
   };
@@ -42,15 +43,20 @@ class Tape {
   /// Forgets what the call that has ended did not come to, and goes back to the start.
   void rewind();
 
-  /// The lazy value for the next argument, a NumPy array. Null if the tape cannot hold it.
-  nb::object stand_in(nb::handle array, const std::shared_ptr<Recording>& recording);
+  /// Roughly, for the last call.
+  size_t used_bytes() const { return used_bytes_; }
+
+  /// What the function sees for its next argument. Null if the tape cannot hold that.
+  nb::object stand_in(nb::handle array, QuickDescriber& describer,
+                      const std::shared_ptr<Recording>& recording);
 
   /// Lets go of the arrays and of the recording, once that has let go of the lazy values.
   void release_arguments();
 
   /// Passes the next step and returns it, if it has this key. Otherwise null.
   const Step* match(const CallKey& key);
-  /// Makes the next step an operation with this key, which gave `made`: a lazy value, or a list of them.
+  /// Makes the next step an operation with this key, if what it `made` is new lazy values: one, or a list or
+  /// tuple of them.
   void overwrite(const CallKey& key, nb::handle made);
 
   /// The results in the holes of `skeleton`, if a call has ended with this key before. Otherwise null.
@@ -64,11 +70,11 @@ class Tape {
     nb::object lazy;
     Value input;
     ByteRange range;
-    /// The type by `number_of`, the shape and the strides.
-    SmallVector<int64_t, 9> form;
+    SmallVector<int64_t, 10> form;
   };
 
-  static Argument describe(nb::handle array, Array&& imported, const std::shared_ptr<Recording>& recording);
+  nb::object overwrite_argument(nb::handle array, QuickDescriber& describer,
+                                const std::shared_ptr<Recording>& recording);
   bool take_room(size_t values, size_t key_words);
 
   std::vector<Argument> arguments_;
