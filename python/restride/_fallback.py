@@ -7,6 +7,7 @@ its arrays, or to only write them at once, is assumed to keep them and write the
 from __future__ import annotations
 
 import opcode
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -34,7 +35,7 @@ _READ_ARGUMENTS = {
     **dict.fromkeys(("clip", "where"), 3),
 }
 
-# These look only at the shape and type of their first argument.
+# These look only at the shape, type and order of their first argument.
 _SHAPE_FUNCTIONS = frozenset(
     "empty_like full_like iscomplexobj isrealobj ndim ones_like result_type shape size zeros_like".split()
 )
@@ -48,13 +49,29 @@ def _unwrap_arguments(name: str, purpose: str, args: Args, kwargs: Kwargs) -> tu
     return (*_core.read(args[:count], purpose), *rest), kwargs
 
 
+def _model_for(name: str, args: Args, kwargs: Kwargs) -> Any:
+    """An array in next to no memory, which one of those functions cannot tell from its first argument."""
+    lazy = args[0]
+    if not name.endswith("_like"):
+        return np.broadcast_to(np.empty((), lazy.dtype), lazy.shape)
+    if _core.is_proxy(lazy) or any(
+        isinstance(arg, str) and arg in ("A", "a") for arg in (*args, *kwargs.values())
+    ):
+        return _core.read(lazy, f"numpy.{name} with order='A'")
+    shape, strides, *_ = _core.geometry(lazy)
+    levels = sorted(set(map(abs, strides)))
+    ranks = [levels.index(abs(stride)) for stride in strides]
+    memory = np.empty(lazy.itemsize + sum(map(operator.mul, shape, ranks)), np.uint8)
+    return np.ndarray(shape, lazy.dtype, memory, strides=ranks)
+
+
 def call_function(function: Callable[..., Any], args: Args, kwargs: Kwargs) -> Any:
     """For `__array_function__`."""
     module = getattr(function, "__module__", None) or ""
     name = getattr(function, "__name__", repr(function))
     known_name = name if module in ("numpy", "numpy.fft", "numpy.linalg") else ""
     if known_name in _SHAPE_FUNCTIONS and args and isinstance(args[0], _core.LazyNumPyArray):
-        return function(np.broadcast_to(np.empty((), args[0].dtype), args[0].shape), *args[1:], **kwargs)
+        return function(_model_for(known_name, args, kwargs), *args[1:], **kwargs)
 
     real_args, real_kwargs = _unwrap_arguments(known_name, f"{module}.{name}", args, kwargs)
     if real_kwargs is kwargs and all(real is given for real, given in zip(real_args, args, strict=True)):

@@ -27,8 +27,8 @@ _READERS: dict[str, Method] = {
     "__copy__": copy.copy,
     "__deepcopy__": copy.deepcopy,
 }
-# Special methods that may return the array itself, or its memory.
-_EXPOSERS = ("__pos__", "__dlpack__", "__reduce_ex__", "__array_wrap__")
+# Special methods that may return the array itself or its memory, or change it.
+_EXPOSERS = ("__pos__", "__dlpack__", "__reduce__", "__reduce_ex__", "__array_wrap__", "__delitem__")
 
 
 def _reader(name: str, function: Method) -> Method:

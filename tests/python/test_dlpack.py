@@ -126,3 +126,13 @@ def test_exports_are_released_and_results_own_their_memory():
     rs.copy(np.zeros(1000, np.int32))
     assert sys.getrefcount(x) == references
     assert_same(result, x[::-1])
+
+
+def test_a_library_that_overrides_numpy_gets_the_call():
+    class Overriding(Foreign):
+        def __array_function__(self, function, types, args, kwargs):
+            return function.__name__
+
+    other = Overriding(numbered(3))
+    assert rs.fuse(lambda x: np.concatenate([x, other]))(numbered(3)) == "concatenate"
+    assert rs.fuse(lambda x, y: np.stack([x, y]))(numbered(3), other) == "stack"

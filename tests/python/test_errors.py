@@ -51,6 +51,8 @@ SHARED_ERRORS = [
     ("xp.take(x, [4], 0)", IndexError, "4"),
     ("xp.take(x, np.array([0.5]))", TypeError, "indices must be integers"),
     ("xp.take(x, [0], mode='nearest')", ValueError, "not 'nearest'"),
+    ("xp.take(x, [[0], [0, 1]])", ValueError, "indices does not make an array"),
+    ("xp.flip([[0], [0, 1]])", ValueError, "m does not make an array"),
     ("xp.astype(x, 'float33')", TypeError, "not 'float33'"),
 ]
 

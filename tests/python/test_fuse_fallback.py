@@ -201,3 +201,11 @@ def test_recording_goes_on_after_a_read_and_a_write():
         return np.pad(np.roll(x[top:], 1), 1).T
 
     assert count_passes(lambda: function(numbered(5, 4), numbered(3))) == 1
+
+
+def test_corners_of_numpys_protocols():
+    x = numbered(2, 3, dtype=float)
+    assert_fuse_changes_nothing(lambda x: np.pad(x, 1, constant_values=np.ma.masked), x)
+    assert_fuse_changes_nothing(lambda x: x.T.__reduce__()[2], x)
+    with pytest.raises(ValueError, match="cannot delete"):
+        rs.fuse(lambda x: x.__delitem__(0))(x)

@@ -132,3 +132,13 @@ def test_rows_can_still_be_assigned_to_each_other():
         random.Random(0).shuffle(x)
 
     assert_fuse_changes_nothing(function, numbered(6, 2))
+
+
+@pytest.mark.parametrize("order", "KACF")
+@pytest.mark.parametrize("step", ["x", "x.T", "x.transpose(1, 2, 0)[::-1]", "x.T[::2]", "x[:1].T", "x[0, 0]"])
+def test_arrays_made_like_a_value_have_its_order(step, order):
+    def function(x):
+        like = np.zeros_like(eval(step, {"x": x}), order=order)
+        return [stride for stride, extent in zip(like.strides, like.shape, strict=True) if extent > 1]
+
+    assert_fuse_changes_nothing(function, numbered(2, 3, 4))

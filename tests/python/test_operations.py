@@ -248,3 +248,21 @@ def test_degenerate_shapes(shape):
     for result in rs.copy(x), rs.flip(x), rs.transpose(rs.transpose(x)), rs.pad(x, 0), rs.roll(x, 3):
         assert_same(result, x)
         assert_fresh(result, x)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "xp.repeat(np.array(5), 2, 0)",
+        "xp.take(np.array(5), [0, 0], -1)",
+        "xp.take(x, range(0))",
+        "xp.take(x, np.array([2, 0], '>i2'), np.int8(-1))",
+        "xp.pad(x, np.array([[1], [2]], '>i4'), constant_values=np.array(3, '>i4'))",
+        "xp.roll(x, np.uint8(200), np.array(1))",
+        "xp.reshape(x, np.array([3, -1]))",
+        "xp.repeat(x, np.array([True, False]), 0)",
+    ],
+)
+def test_arguments_of_unusual_types(call):
+    x = numbered(2, 3)
+    assert_same(eval(call, {"np": np, "xp": rs, "x": x}), eval(call, {"np": np, "xp": np, "x": x}))

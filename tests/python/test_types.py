@@ -76,6 +76,39 @@ def test_numpy_still_promotes_what_it_joins(first, second):
     assert (result.dtype, result.tolist()) == (expected.dtype, expected.tolist())
 
 
+SWAPPED = np.dtype(np.int32).newbyteorder()
+TWINS = """
+xp.copy(x); xp.pad(x, 1, constant_values=7); xp.pad(x, 1, "edge"); xp.split(x, 2); xp.array_split(x, 2, 1)
+xp.transpose(x); xp.reshape(x, -1); xp.squeeze(x); xp.expand_dims(x, 0); xp.broadcast_to(x, (2, 2, 3))
+xp.tile(x, 2); xp.repeat(x, 2); xp.roll(x, 1); xp.flip(x); xp.take(x, [1], 0); xp.astype(x, x.dtype)
+xp.concatenate([x]); xp.concatenate(x); xp.stack([x, x[::-1]]); xp.stack([x, x], dtype=x.dtype)
+xp.stack([x, x], dtype=np.result_type(x)); xp.stack([x.astype(np.result_type(x)), x])
+xp.stack([x, x], out=np.zeros((2, 2, 3), x.dtype)); xp.stack([x], out=np.zeros((1, 2, 3), np.result_type(x)))
+"""
+
+
+@pytest.mark.parametrize("dtype", [SWAPPED, SWAPPED.str[0] + "U2", [("a", SWAPPED), ("b", "u1")]], ids=str)
+def test_swapped_bytes_give_numpys_results(dtype):
+    def evaluate(code, xp, x):
+        return eval(code, {"np": np, "xp": xp, "x": x})
+
+    fused = rs.fuse(evaluate)
+    for code in (code for line in TWINS.strip().splitlines() for code in line.split("; ")):
+        for i in range(4):  # the later calls may take short cuts
+            x = (numbered(2, 3) + i).astype(dtype)
+            for function, xp in (evaluate, rs), (fused, rs), (fused, np):
+                assert_same(function(code, xp, x), evaluate(code, np, x))
+
+
+def test_joining_swapped_bytes_in_a_layout_a_pattern_or_a_plan():
+    x = numbered(1, 3, 2, 2, dtype=SWAPPED)
+    assert_same(np.asarray(rs.concatenate([rs.reorder(x, "nChw8c")] * 2, 1)), np.concatenate([x, x], 1))
+    assert_same(rs.rearrange([x, x], "n ... -> n ..."), np.stack([x, x]))
+    with pytest.raises(TypeError, match=r"cannot record the conversion of .i4 to int32 in stack \(dtype="):
+        rs.plan(lambda x: rs.stack([x, x]), x)
+    assert_one_pass(lambda x: rs.stack([x, x], dtype=x.dtype), x)
+
+
 def test_types_of_one_size_do_not_share_results():
     for dtype in "M8[s]", "M8[ms]", ">i8", "S8":
         assert rs.flip(np.zeros(3, dtype)).dtype == dtype

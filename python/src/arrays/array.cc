@@ -64,6 +64,15 @@ bool has_geometry(nb::handle ndarray, Ints shape, Ints strides) {
   return true;
 }
 
+nb::object as_array(nb::handle object, std::string_view operation, std::string_view name) {
+  try {
+    return checked(PyArray_FromAny(object.ptr(), nullptr, 0, 0, NPY_ARRAY_ENSUREARRAY, nullptr));
+  } catch (const nb::python_error& error) {
+    if (!error.type().is(PyExc_ValueError) || !is_list_or_tuple(object)) throw;
+    fail(ErrorKind::value, operation, {name, " does not make an array: ", nb::str(error.value()).c_str()});
+  }
+}
+
 Array import_memory(nb::handle object, Access access, std::string_view operation, std::string_view name) {
   if (const nb::object array = unwrap_lazy(object, access, operation); array.is_valid()) {
     return import_memory(array, access, operation, name);
@@ -84,8 +93,7 @@ Array import_memory(nb::handle object, Access access, std::string_view operation
           ", which means more than its elements; convert it to a plain array first"});
   }
   if (access == Access::write) fail(ErrorKind::type, operation, {name, " must be an array, not ", type_name});
-  const nb::object array =
-      checked(PyArray_FromAny(object.ptr(), nullptr, 0, 0, NPY_ARRAY_ENSUREARRAY, nullptr));
+  const nb::object array = as_array(object, operation, name);
   if (PyArray_ISOBJECT(as_ndarray(array))) {
     fail(ErrorKind::type, operation, {name, " must be an array, not ", describe(object)});
   }

@@ -84,6 +84,9 @@ enum class Access { read, update, write, expose };
 /// defined.
 inline nb::object (*unwrap_lazy)(nb::handle object, Access access, std::string_view purpose) = nullptr;
 
+/// `np.asarray(object)`, with an error that names the operation and the argument.
+nb::object as_array(nb::handle object, std::string_view operation, std::string_view name);
+
 /// Imports an array, a `Tensor` or a lazy value, or for reading also what `np.asarray` takes. Errors call it
 /// `name`.
 Array import_memory(nb::handle object, Access access, std::string_view operation, std::string_view name);

@@ -113,6 +113,12 @@ nb::object ElementType::find_descr() const {
   return checked(PyArray_DescrFromTypeObject(scalar_type.ptr()));
 }
 
+ElementType ElementType::canonical() const {
+  PyArray_Descr* type = as_descr(descr_);
+  if (!is_numpy_only() || (PyArray_ISNBO(type->byteorder) && !PyDataType_HASFIELDS(type))) return *this;
+  return from_numpy(checked(PyArray_PromoteTypes(type, type)), "concatenate");
+}
+
 DLPackType ElementType::to_dlpack() const { return shared_type(dtype_).dlpack; }
 
 std::string ElementType::name() const {

@@ -35,6 +35,8 @@ class ElementType {
   bool came_from(const PyArray_Descr* descr) const { return as_descr(descr_) == descr; }
   /// Whether only NumPy knows what the bytes mean.
   bool is_numpy_only() const { return dtype_.code() == TypeCode::opaque && dtype_.tag() == 0; }
+  /// The type that NumPy joins such elements into: in native byte order, and with no gaps in a structure.
+  ElementType canonical() const;
   DLPackType to_dlpack() const;
   std::string name() const;
 

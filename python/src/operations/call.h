@@ -48,7 +48,8 @@ class Call {
   }
 
   Value input(const Argument& array);
-  /// The arrays of a sequence. They must have one type, unless `type` says to which they are cast.
+  /// The arrays of a sequence. They must have one type but for byte order, unless `type` says to which
+  /// they are cast.
   std::vector<Value> inputs(const Argument& arrays, const std::optional<ElementType>& type = {});
   /// Starts a result that reads no array.
   void without_input(const Array& like);
@@ -93,6 +94,8 @@ class Call {
   nb::handle out() const;
   void look_for_lazy(nb::handle object);
   Operand import(nb::handle object, std::string_view name) const;
+  ElementType joined_type(const ElementType& type) const;
+  Operand import_converted(nb::handle object, const ElementType& own_type);
   Value take_value(Operand& operand);
   Operand result(Value&& value) const;
 

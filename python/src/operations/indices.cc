@@ -97,15 +97,21 @@ Results apply_index(Call& call) {
 
 }  // namespace
 
+std::pair<Value, int64_t> input_and_axis(Call& call, const Argument& x, const Argument& axis) {
+  Value input = call.input(x);
+  if (!axis.given() || input.rank() == 0) input = flattened(input);
+  return {std::move(input), axis.given() ? axis.to_int() : 0};
+}
+
 IndexList to_index_list(const Call& call, const Argument& indices) {
   const nb::handle object = indices.object();
   if (PyLong_CheckExact(object.ptr())) return {{indices.to_int()}, {}};
   if (call.is_numpy() && !call.is_planned() && Lazy::from(object))
     fail(ErrorKind::type, call.name(), {"the indices are not constant"});
 
-  const nb::object given = checked(PyArray_FromAny(object.ptr(), nullptr, 0, 0, 0, nullptr));
+  const nb::object given = as_array(object, call.name(), indices.name());
   const npy_intp count = PyArray_SIZE(as_ndarray(given));
-  if (!PyArray_ISINTEGER(as_ndarray(given)) && (count > 0 || !is_list_or_tuple(object))) {
+  if (!PyArray_ISINTEGER(as_ndarray(given)) && (count > 0 || is_array(object))) {
     indices.reject(ErrorKind::type, "integers");
   }
 

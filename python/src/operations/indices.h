@@ -10,6 +10,9 @@ struct IndexList {
   Dims shape;
 };
 
+/// The input and axis of `take` or `repeat`. With no axis given, or none to give, NumPy flattens the input.
+std::pair<Value, int64_t> input_and_axis(Call& call, const Argument& x, const Argument& axis);
+
 /// From an integer, or from lists or an array of them.
 IndexList to_index_list(const Call& call, const Argument& indices);
 

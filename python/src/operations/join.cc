@@ -4,17 +4,7 @@ namespace restride::python {
 namespace {
 
 std::vector<Value> inputs_to_join(Call& call, const Argument& arrays, const Argument& dtype) {
-  std::vector<Value> inputs =
-      call.inputs(arrays, dtype.given() ? std::optional(dtype.to_type()) : std::nullopt);
-  if (call.is_numpy() && !dtype.given() && call.type().is_numpy_only()) {
-    // NumPy joins into the native byte order, and packs structures.
-    const nb::object descr = call.type().descr();
-    const nb::object promoted = checked(PyArray_PromoteTypes(as_descr(descr), as_descr(descr)));
-    if (!promoted.equal(descr)) {
-      fail(ErrorKind::type, call.name(), {"NumPy converts ", describe(descr), " to ", describe(promoted)});
-    }
-  }
-  return inputs;
+  return call.inputs(arrays, dtype.given() ? std::optional(dtype.to_type()) : std::nullopt);
 }
 
 /// Every cast that the library does is of the same kind or widens, so the stricter rules are the ones to

@@ -56,8 +56,8 @@ SmallVector<PadWidth, 8> to_widths(const Argument& argument, int rank) {
 }
 
 /// `np.pad` assigns NumPy's scalars if it has one pair and Python's otherwise, and they overflow differently.
-nb::object as_numpy_sees(nb::handle values) {
-  nb::object array = checked(PyArray_FromAny(values.ptr(), nullptr, 0, 0, 0, nullptr));
+nb::object as_numpy_sees(const Argument& values) {
+  nb::object array = as_array(values.object(), values.operation(), values.name());
   const int rank = PyArray_NDIM(as_ndarray(array));
   if (rank == 0) return array[nb::tuple()];
   const npy_intp size = PyArray_SIZE(as_ndarray(array));
@@ -68,7 +68,7 @@ nb::object as_numpy_sees(nb::handle values) {
 std::vector<PadValue> to_values(const Call& call, const Argument& argument, int rank) {
   nb::object values = argument.object() ? nb::borrow(argument.object()) : nb::int_(0);
   const bool follows_numpy = call.is_numpy() || !argument.object();
-  if (follows_numpy) values = as_numpy_sees(values);
+  if (follows_numpy) values = as_numpy_sees(argument.item(values));
   const auto convert = [&](nb::handle value) {
     return follows_numpy ? to_numpy_constant(value, call.type())
                          : to_constant(argument.item(value), call.type());

@@ -42,8 +42,7 @@ std::optional<Dims> spelled_out(const Dims& counts) {
 
 Results apply_repeat(Call& call) {
   const auto [x, repeats, axis] = call.arguments<3>();
-  const Value input = axis.given() ? call.input(x) : flattened(call.input(x));
-  const int64_t along = axis.given() ? axis.to_int() : 0;
+  const auto [input, along] = input_and_axis(call, x, axis);
   const Dims counts = repeats.to_ints();
   const int64_t count = std::ssize(counts);
   refuse_costly(call, count, input, along);

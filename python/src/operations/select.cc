@@ -30,8 +30,7 @@ Results apply_flip_along(Call& call) {
 
 Results apply_take(Call& call) {
   const auto [x, index_list, axis, out, mode_name] = call.arguments<5>();
-  const Value input = axis.given() ? call.input(x) : flattened(call.input(x));
-  const int64_t along = axis.given() ? axis.to_int() : 0;
+  const auto [input, along] = input_and_axis(call, x, axis);
   IndexList indices = to_index_list(call, index_list);
 
   const std::string_view mode = mode_name.to_text("raise");

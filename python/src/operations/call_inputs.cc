@@ -1,10 +1,9 @@
-#include "operations/call.h"
-
-#include "arguments/nest.h"
+// How the arrays and lazy values of a call become values.
 #include "arrays/gradients.h"
 #include "arrays/result.h"
+#include "arrays/tensor.h"
 #include "fusing/lazy.h"
-#include "restride/gather.h"
+#include "operations/call.h"
 
 namespace restride::python {
 namespace {
@@ -21,12 +20,15 @@ Value checked_cast(const Value& value, const ElementType& from, const ElementTyp
   return astype(value, to.dtype());
 }
 
-}  // namespace
-
-nb::handle Call::out() const {
-  PyObject* out = operation_.signature.out(bound_);
-  return out == Py_None ? nullptr : out;
+/// A copy of a NumPy array, or of a `Tensor` on one, in another type.
+nb::object converted_by_numpy(nb::handle object, const ElementType& type) {
+  if (const Tensor* tensor = Tensor::from(object))
+    return to_python(Tensor{converted_by_numpy(tensor->data, type), tensor->layout, tensor->shape});
+  return checked(PyArray_FromAny(object.ptr(), as_descr(type.descr().release()), 0, 0,
+                                 NPY_ARRAY_FORCECAST | NPY_ARRAY_ENSUREARRAY, nullptr));
 }
+
+}  // namespace
 
 bool Call::is_planned() const { return first_lazy_ && first_lazy_->recording().is_plan(); }
 
@@ -51,10 +53,26 @@ Operand Call::import(nb::handle object, std::string_view name) const {
   return first_lazy_ && !out() ? snapshot(operand) : std::move(operand);
 }
 
-Operand Call::result(Value&& value) const {
-  Operand operand{std::move(value), *type_, kind_, owner_, {}, false, sources_, device_};
-  order_.apply_to(operand, makes_views());
-  return operand;
+/// NumPy's result is canonical, unless it goes into an `out` that is not.
+ElementType Call::joined_type(const ElementType& type) const {
+  ElementType canonical = type.canonical();
+  if (canonical == type || (out() && import_memory(out(), Access::read, name(), "out").type == type))
+    return type;
+  return canonical;
+}
+
+/// For an input whose bytes or fields lie otherwise than in `type()`. Only NumPy knows how to move those.
+Operand Call::import_converted(nb::handle object, const ElementType& own_type) {
+  const std::string conversion = joined({"the conversion of ", own_type.name(), " to ", type_->name()});
+  if (is_numpy()) fail(ErrorKind::type, name(), {conversion, " is not recorded"});
+  const nb::object real =
+      unwrap_lazy(object, Access::read, joined({conversion, " in ", name(), " (dtype= keeps a type)"}));
+  // No later call may take this copy for its own input.
+  if (imports_) imports_->objects.clear();
+  if (first_lazy_) first_lazy_->recording().note_evaluation();
+  return import_memory(converted_by_numpy(real.is_valid() ? nb::handle(real) : object, *type_), Access::read,
+                       name(), "an input")
+      .to_operand();
 }
 
 /// The value that the operation gets for an input.
@@ -90,7 +108,12 @@ std::vector<Value> Call::inputs(const Argument& arrays, const std::optional<Elem
   std::vector<Sources> sources;
   for (size_t i = 0; i < objects.size(); ++i) {
     Operand operand = import(objects[i], "an input");
-    if (!type_) type_ = operand.type;
+    if (!type_) type_ = joined_type(operand.type);
+    if (is_numpy() && first_lazy_ && operand.kind->overrides_numpy &&
+        operand.kind != first_lazy_->operand().kind)
+      fail(ErrorKind::type, name(), {"input ", std::to_string(i), " has its own __array_function__"});
+    if (operand.type != *type_ && !operand.kind->framework && operand.type.canonical() == type_->canonical())
+      operand = import_converted(objects[i], operand.type);
     if (i == 0) device_ = operand.device;
     if (i > 0 && site_of(operand) != Site{device_, kind_})
       refuse_mixing(name(), "input " + std::to_string(i), site_of(operand), "input 0", {device_, kind_});
@@ -122,61 +145,6 @@ Value Call::cast(const Value& value, const ElementType& type) {
   Value result = checked_cast(value, *type_, type, name());
   type_ = type;
   return result;
-}
-
-nb::object Call::gather(const Value& x, Ints indices, Ints indices_shape, int64_t axis) const {
-  const Ints extents = x.shape();
-  const size_t along = axis < 0 ? axis + x.rank() : axis;
-  Dims shape(extents.first(along));
-  shape.append(indices_shape);
-  shape.append(extents.subspan(along + 1));
-  Value like = on_behalf_of(name(), [&] { return full(x.dtype(), shape, {}); });
-  if (like.rank() == x.rank()) like = reorder(like, x.layout());
-
-  const Destination destination = Destination::of(result(std::move(like)), out(), name());
-  on_behalf_of(name(), [&] {
-    const GilRelease release(destination.view().desc.byte_size());
-    restride::gather(x, indices, axis, destination.view());
-  });
-  return destination.finish();
-}
-
-nb::object Call::deliver(Results&& results, const std::shared_ptr<ViewRecipe>& recipe) {
-  if (nb::object* array = std::get_if<nb::object>(&results)) return std::move(*array);
-  const nb::handle out = this->out();
-  // NumPy casts into `out`, and does not read overlapping inputs first.
-  if (is_numpy() && out) fail(ErrorKind::type, name(), {"out= is not recorded"});
-  if (first_lazy_ && out) first_lazy_->recording().require_data(joined({name(), " with out="}));
-  const auto record = [&](Value&& value, int part) {
-    nb::object lazy =
-        first_lazy_->derive(result(std::move(value)), recipe, part, aliasing_ == Aliasing::view_if_possible);
-    return is_bare_ ? lazy : Lazy::of(lazy).disguised();
-  };
-
-  if (Value* value = std::get_if<Value>(&results)) {
-    if (first_lazy_ && !out) return record(std::move(*value), Lazy::kWholeResult);
-    return evaluate(result(std::move(*value)), out, name());
-  }
-
-  if (!first_lazy_ || out) {
-    const std::vector<Operand> operands = operands_for(std::move(results));
-    const nb::object skeleton = list_of_holes(operands.size());
-    return fill_holes(skeleton, evaluate(operands, match_outs(skeleton, out, name()), name()));
-  }
-  std::vector<Value>& values = std::get<std::vector<Value>>(results);
-  nb::object list = checked(PyList_New(std::ssize(values)));
-  for (int i = 0; i < std::ssize(values); ++i)
-    PyList_SET_ITEM(list.ptr(), i, record(std::move(values[i]), i).release().ptr());
-  return list;
-}
-
-std::vector<Operand> Call::operands_for(Results results) const {
-  Value* single = std::get_if<Value>(&results);
-  const std::span<Value> values = single ? std::span(single, 1) : std::get<std::vector<Value>>(results);
-  std::vector<Operand> operands;
-  operands.reserve(values.size());
-  for (Value& value : values) operands.push_back(result(std::move(value)));
-  return operands;
 }
 
 }  // namespace restride::python
