@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS tensor/*.cc ops/*.cc fuse/*.cc cpu/*.cc runtime/*.cc graph/*.cc
-     serialize/*.cc chunks/*.cc c/*.cc)
+     gradient/*.cc serialize/*.cc chunks/*.cc c/*.cc)
 add_library(restride ${sources})
 add_library(restride::restride ALIAS restride)
 

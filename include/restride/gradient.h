@@ -27,8 +27,8 @@ class RESTRIDE_API Adder {
 };
 
 /// The gradient of each of `inputs`, given one for each of `results`; nothing for an input that none of them
-/// depends on. The gradient of a one-to-one chain is a chain too, and needs no `adder`. No input's data is
-/// read.
+/// depends on. `adder` is called where an element is read again, or where no few straight cuts separate the
+/// windows that are read of one value. No input's data is read.
 RESTRIDE_API std::vector<std::optional<Value>> pull_back(Span<Value> inputs, Span<Value> results,
                                                          Span<Value> gradients, Adder& adder);
 

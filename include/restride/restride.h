@@ -16,6 +16,7 @@
 #include "restride/rearrange.h"
 #include "restride/serialize.h"
 #include "restride/simd.h"
+#include "restride/streams.h"
 #include "restride/tensor.h"
 #include "restride/value.h"
 #include "restride/views.h"

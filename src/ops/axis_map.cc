@@ -53,4 +53,11 @@ Value Remap::finish() {
   return Value(std::move(node_));
 }
 
+Value window_along(const char* operation, const Value& x, int axis, int64_t from, int64_t step,
+                   int64_t count) {
+  Remap remap(operation, x);
+  remap.select(axis, from, step, count);
+  return remap.finish();
+}
+
 }  // namespace restride

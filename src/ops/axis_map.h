@@ -13,7 +13,7 @@ namespace restride {
 /// The runs of an axis write each index of the result exactly once.
 struct AxisRun {
   int64_t from = 0;  // negative for a constant: `~from` is its offset in `Node::constants`
-  int64_t step = 1;
+  int64_t step = 1;  // never 0: that is what `copies` is for
   int64_t count = 1;
   int64_t to = 0;
   int64_t to_step = 1;
@@ -47,6 +47,10 @@ class Remap {
   std::shared_ptr<Node> node_;
   size_t run_count_at_ = 0;
 };
+
+/// `Remap::select` on one axis.
+Value window_along(const char* operation, const Value& x, int axis, int64_t from, int64_t step,
+                   int64_t count);
 
 inline constexpr size_t kRunParams = sizeof(AxisRun) / sizeof(int64_t);
 

@@ -25,6 +25,7 @@ Chain::Chain(Span<Value> results) {
 
 void Chain::append(const Node* node) {
   nodes_.push_back(node);
+  if (node->kind == NodeKind::input) inputs_.push_back(node);
   size_t first_unlisted = nodes_.size() - 1;
   if (2 * nodes_.size() > slots_.size()) {
     slots_ = SmallVector<int, 32>(4 * slots_.size());

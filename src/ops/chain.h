@@ -11,6 +11,8 @@ class Chain {
   explicit Chain(Span<Value> results);
 
   std::span<const Node* const> nodes() const { return nodes_; }
+  /// The input nodes among them, in the same order.
+  std::span<const Node* const> inputs() const { return inputs_; }
   /// The place of a node in `nodes()`, or -1.
   int position(const Node* node) const { return slots_[slot_of(node)] - 1; }
 
@@ -24,6 +26,7 @@ class Chain {
   void append(const Node* node);
 
   SmallVector<const Node*, 32> nodes_;
+  SmallVector<const Node*, 16> inputs_;
   // An open-addressed table of positions plus 1. Every eager call builds one, so it must not allocate.
   SmallVector<int, 32> slots_ = SmallVector<int, 32>(32);
 };

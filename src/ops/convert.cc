@@ -23,10 +23,7 @@ Value astype(const Value& x, DType dtype) {
 }
 
 Value reorder(const Value& x, const Layout& layout) {
-  if (layout.rank() != 0 && layout.rank() != x.rank()) {
-    fail("reorder", "layout '", layout.name(), "' has ", layout.rank(), " axes, but the shape is ",
-         x.shape());
-  }
+  check_layout_fits("reorder", layout, x.shape());
   // A layout matters only when a value is stored, so this moves nothing.
   auto node = derive(x, NodeKind::reshape, "reorder", x.shape());
   node->layout = layout;

@@ -7,10 +7,10 @@ namespace restride {
 
 Node::Node(NodeKind node_kind, const char* name, DType type, Ints extents)
     : kind(node_kind),
-      operation(name),
       dtype(type),
+      size(checked_size(name, extents, type)),
       shape(extents),
-      size(checked_size(name, extents, type)) {}
+      operation(name) {}
 
 // Frees what only this node holds in a loop, since a long chain would overflow the stack. The list runs
 // through the nodes themselves, since this may be on the way out of a failed allocation.

@@ -12,7 +12,7 @@
 namespace restride {
 
 enum class NodeKind : uint8_t {
-  input,
+  input,      // `constants` holds the elements, if the node owns them
   constant,   // `constants` holds the element
   reshape,    // row-major order is kept
   transpose,  // `params` holds the operand's axis for each of the node's
@@ -33,14 +33,15 @@ struct Node {
     return joined;
   }
 
+  // What a walk along the chain reads comes first, in one or two cache lines.
   NodeKind kind;
-  const char* operation;
   DType dtype;
-  Layout layout;
-  Dims shape;
   int64_t size;
   std::shared_ptr<const Node> operand;
   std::vector<std::shared_ptr<const Node>> joined;
+  Dims shape;
+  const char* operation;
+  Layout layout;
   std::string constants;
   SmallVector<int64_t, 40> params;
   /// For the destructor alone.

@@ -15,9 +15,7 @@ std::vector<Value> cut(const Value& x, Ints sizes, int axis) {
   parts.reserve(sizes.size());
   int64_t offset = 0;
   for (const int64_t size : sizes) {
-    Remap remap("split", x);
-    remap.select(axis, offset, 1, size);
-    parts.push_back(remap.finish());
+    parts.push_back(window_along("split", x, axis, offset, 1, size));
     offset += size;
   }
   return parts;

@@ -31,6 +31,8 @@ bool step_into(const Node& node, Dims& strides) {
 }  // namespace
 
 Dims view_strides(const Value& view, const Value& base, Ints base_strides) {
+  if (base_strides.size() != base.shape().size())
+    fail("view_strides", "strides ", base_strides, " do not match shape ", base.shape());
   SmallVector<const Node*, 8> steps;
   for (const Node* node = view.node().get(); node != base.node().get(); node = node->operand.get()) {
     if (!node) fail("view_strides", "the view was not derived from the base alone");

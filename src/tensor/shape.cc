@@ -27,6 +27,11 @@ int64_t checked_size(std::string_view operation, Ints shape, DType dtype) {
   return product(shape);
 }
 
+void check_layout_fits(std::string_view operation, const Layout& layout, Ints shape) {
+  if (layout.rank() != 0 && layout.rank() != std::ssize(shape))
+    fail(operation, "layout '", layout.name(), "' has ", layout.rank(), " axes, but the shape is ", shape);
+}
+
 Dims row_major_strides(Ints shape, int64_t element_size) {
   Dims strides(shape.size());
   for (size_t axis = shape.size(); axis-- > 0;) {

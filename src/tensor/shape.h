@@ -30,6 +30,9 @@ inline int64_t product(Ints extents) {
   return result;
 }
 
+/// Refuses a named layout whose rank is not that of `shape`.
+void check_layout_fits(std::string_view operation, const Layout& layout, Ints shape);
+
 Dims row_major_strides(Ints shape, int64_t element_size);
 
 /// `shape` with its -1 worked out, after checking that it has as many elements as `from`.

@@ -42,9 +42,7 @@ TensorDesc::TensorDesc(DType dtype, Ints shape, const Layout& layout, const Ints
   Ints extents = shape;
   byte_size_ = size_ * dtype.size();
   if (layout.rank() != 0) {
-    if (layout.rank() != rank()) {
-      fail("tensor", "layout '", layout.name(), "' has ", layout.rank(), " axes, but the shape is ", shape);
-    }
+    check_layout_fits("tensor", layout, shape);
     physical = physical_shape();
     extents = physical;
     byte_size_ = checked_size("tensor", extents, dtype) * dtype.size();

@@ -39,9 +39,9 @@ class LoopAdder : public Adder {
 };
 
 /// Checks the gradient against where each numbered element went. Returns how often sums were needed.
-int check_gradient(const std::function<std::vector<Value>(const Value&)>& function) {
+int check_gradient(const std::function<std::vector<Value>(const Value&)>& function, Ints shape = {4, 7}) {
   Floats floats;
-  const Value x = floats.numbered({4, 7});
+  const Value x = floats.numbered(shape);
   const std::vector<Value> results = function(x);
   std::vector<Value> weights;
   std::vector<float> expected(x.size());
@@ -77,6 +77,19 @@ TEST(Gradient, SumsWhereAnElementIsReadAgain) {
   EXPECT_GT(check_gradient([](const Value& x) { return Values{repeat(tile(x, {9, 2}), {3}, 1)}; }), 0);
   EXPECT_GT(check_gradient([](const Value& x) { return Values{sliding_windows(x, {2, 5}, {0, 1}), x}; }), 0);
   EXPECT_GT(check_gradient([](const Value& x) { return Values{take(x, {6, 3, 0, 0, 2, 4}, 1)}; }), 0);
+}
+
+TEST(Gradient, LeavesToTheAdderWhatWouldTakeEndlessCuts) {
+  const auto peeled = [](const Value& x) {
+    Values edges;
+    for (int64_t i = 0; i < x.shape()[0]; ++i) {
+      edges.push_back(index(x, {Range{i, i + 1}, Range{i}}));
+      edges.push_back(index(x, {Range{i + 1}, Range{i, i + 1}}));
+    }
+    return edges;
+  };
+  EXPECT_EQ(check_gradient(peeled, {20, 20}), 0);
+  EXPECT_EQ(check_gradient(peeled, {80, 80}), 1);
 }
 
 TEST(Gradient, IsAbsentForAnInputThatIsNotRead) {

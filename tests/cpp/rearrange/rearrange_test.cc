@@ -52,6 +52,7 @@ TEST(ViewStrides, FollowTheStepsUntilOneMustCopy) {
   EXPECT_THAT(view_strides(broadcast_to(turned, {5, 3, 4}), x, {48, 4}), ElementsAre(0, 8, -48));
   EXPECT_THAT(view_strides(transpose(reshape(turned, {2, 6})), x, {48, 4}), ElementsAre(4, 24));
   EXPECT_THROW(view_strides(x, turned, {8, -48}), Error);
+  EXPECT_THROW(view_strides(turned, x, {48}), Error);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "ops/patches.h"
+#include "gradient/patches.h"
 
 #include "ops/axis_map.h"
 #include "restride/ops.h"
@@ -6,6 +6,12 @@
 
 namespace restride {
 namespace {
+
+// Patches that come off one at a time, as the rows and columns of a spiral do, would take quadratic time and
+// a frame of the stack each.
+constexpr int kMaxDepth = 100;
+
+Value assemble_within(int depth, const Dims& shape, std::vector<Patch> patches, Adder& adder);
 
 int64_t count_along(const Patch& patch, int axis) { return patch.value.shape()[axis]; }
 
@@ -19,7 +25,8 @@ Dims with_extent(Dims shape, int axis, int64_t extent) {
 }
 
 /// Joins the stretches of an axis that no patch crosses, with zeros between. Nothing if it is one stretch.
-std::optional<Value> cut_along(int axis, const Dims& shape, std::vector<Patch>& patches, Adder& adder) {
+std::optional<Value> cut_along(int axis, int depth, const Dims& shape, std::vector<Patch>& patches,
+                               Adder& adder) {
   const auto by_offset = [axis](const Patch& a, const Patch& b) { return a.offsets[axis] < b.offsets[axis]; };
   if (!std::is_sorted(patches.begin(), patches.end(), by_offset))
     std::stable_sort(patches.begin(), patches.end(), by_offset);
@@ -28,7 +35,7 @@ std::optional<Value> cut_along(int axis, const Dims& shape, std::vector<Patch>& 
   std::vector<Value> parts;
   int64_t done = 0;
   const auto zeros_up_to = [&](int64_t position) {
-    if (position != done) parts.push_back(zeros(dtype, with_extent(shape, axis, position - done)));
+    if (position != done) parts.push_back(full(dtype, with_extent(shape, axis, position - done), {}));
   };
   for (auto first = patches.begin(), last = first; first != patches.end(); first = last) {
     const int64_t begin = first->offsets[axis];
@@ -36,10 +43,10 @@ std::optional<Value> cut_along(int axis, const Dims& shape, std::vector<Patch>& 
     for (; last != patches.end() && last->offsets[axis] < end; ++last)
       end = std::max(end, end_along(*last, axis));
     if (end - begin == shape[axis]) return std::nullopt;
-    std::vector<Patch> stretch(first, last);
+    std::vector<Patch> stretch(std::make_move_iterator(first), std::make_move_iterator(last));
     for (Patch& patch : stretch) patch.offsets[axis] -= begin;
     zeros_up_to(begin);
-    parts.push_back(assemble(with_extent(shape, axis, end - begin), std::move(stretch), adder));
+    parts.push_back(assemble_within(depth, with_extent(shape, axis, end - begin), std::move(stretch), adder));
     done = end;
   }
   zeros_up_to(shape[axis]);
@@ -47,7 +54,7 @@ std::optional<Value> cut_along(int axis, const Dims& shape, std::vector<Patch>& 
 }
 
 /// Folds an axis on which all patches have one step into rows of that length, where each patch is a column.
-std::optional<Value> interleave_along(int axis, const Dims& shape, std::vector<Patch>& patches,
+std::optional<Value> interleave_along(int axis, int depth, const Dims& shape, std::vector<Patch>& patches,
                                       Adder& adder) {
   int64_t step = 0;
   for (const Patch& patch : patches) {
@@ -67,32 +74,31 @@ std::optional<Value> interleave_along(int axis, const Dims& shape, std::vector<P
   const int64_t rows = ceil_div(shape[axis], step);
   Dims folded = with_extent(shape, axis, rows);
   folded.insert(axis + 1, step);
-  Remap crop("gradient",
-             reshape(assemble(folded, std::move(patches), adder), with_extent(shape, axis, rows * step)));
-  crop.select(axis, 0, 1, shape[axis]);
-  return crop.finish();
+  const Value joined = assemble_within(depth, folded, std::move(patches), adder);
+  return window_along("gradient", reshape(joined, with_extent(shape, axis, rows * step)), axis, 0, 1,
+                      shape[axis]);
+}
+
+Value assemble_within(int depth, const Dims& shape, std::vector<Patch> patches, Adder& adder) {
+  if (patches.size() == 1 && patches[0].value.shape() == shape) return patches[0].value;
+  if (depth == 0) return adder.add(shape, patches);
+  for (const auto separate : {cut_along, interleave_along}) {
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      if (auto joined = separate(axis, depth - 1, shape, patches, adder)) return *std::move(joined);
+    }
+  }
+  return adder.add(shape, patches);
 }
 
 }  // namespace
-
-Value zeros(DType dtype, Ints shape) {
-  const std::vector<std::byte> zero(dtype.size());
-  return full(dtype, shape, Scalar::from_bytes(zero.data(), zero.size()));
-}
 
 Patch whole_patch(Value value) {
   const size_t rank = value.rank();
   return {std::move(value), Dims(rank, 0), Dims(rank, 1)};
 }
 
-Value assemble(Dims shape, std::vector<Patch> patches, Adder& adder) {
-  if (patches.size() == 1 && patches[0].value.shape() == shape) return patches[0].value;
-  for (const auto separate : {cut_along, interleave_along}) {
-    for (int axis = 0; axis < std::ssize(shape); ++axis) {
-      if (std::optional<Value> joined = separate(axis, shape, patches, adder)) return *std::move(joined);
-    }
-  }
-  return adder.add(shape, patches);
+Value assemble(const Dims& shape, std::vector<Patch> patches, Adder& adder) {
+  return assemble_within(kMaxDepth, shape, std::move(patches), adder);
 }
 
 }  // namespace restride

@@ -1,9 +1,9 @@
 // Each kind of node has one rule, so the operations need none of their own.
 #include "restride/gradient.h"
 
+#include "gradient/patches.h"
 #include "ops/axis_map.h"
 #include "ops/chain.h"
-#include "ops/patches.h"
 #include "restride/ops.h"
 #include "tensor/shape.h"
 
@@ -12,15 +12,9 @@ namespace {
 
 constexpr const char* kName = "gradient";
 
-Value window(const Value& x, int axis, int64_t from, int64_t step, int64_t count) {
-  Remap remap(kName, x);
-  remap.select(axis, from, step, count);
-  return remap.finish();
-}
-
 /// For each element that a run reads, the sum over the places that it writes.
-Value gather_run(const Value& gradient, int axis, const AxisRun& run, Adder& adder) {
-  if (run.copies == 1) return window(gradient, axis, run.to, run.to_step, run.count);
+Value sum_over_copies(const Value& gradient, int axis, const AxisRun& run, Adder& adder) {
+  if (run.copies == 1) return window_along(kName, gradient, axis, run.to, run.to_step, run.count);
   // The shorter of the two loops is spelled out, and becomes the outer axis.
   const bool by_copy = run.copies < run.count;
   const int64_t outer = by_copy ? run.copies : run.count, inner = by_copy ? run.count : run.copies;
@@ -40,11 +34,7 @@ Value gather_run(const Value& gradient, int axis, const AxisRun& run, Adder& add
 
 /// Moves one axis of a patch from the places that a run writes to those that it reads.
 Patch undo_run(Patch patch, int axis, AxisRun run, Adder& adder) {
-  patch.value = gather_run(patch.value, axis, run, adder);
-  if (run.step == 0 && run.count > 1) {
-    patch.value = expand_dims(adder.sum(patch.value, axis), {axis});
-    run.count = 1;
-  }
+  patch.value = sum_over_copies(patch.value, axis, run, adder);
   if (run.step < 0) patch.value = flip(patch.value, {axis});
   patch.offsets[axis] = std::min(run.from, run.from + (run.count - 1) * run.step);
   patch.steps[axis] = run.count > 1 ? std::abs(run.step) : 1;
@@ -113,7 +103,7 @@ class Sweep {
   std::optional<Value> gradient_of(const Node& input) const {
     const int at = chain_.position(&input);
     if (at < 0) return std::nullopt;
-    if (patches_[at].empty()) return zeros(input.dtype, input.shape);
+    if (patches_[at].empty()) return full(input.dtype, input.shape, {});
     return assemble(input.shape, patches_[at], adder_);
   }
 
@@ -128,7 +118,7 @@ class Sweep {
       const int axis = static_cast<int>(node.params[0]);
       int64_t offset = 0;
       for (const auto& part : node.joined) {
-        add(*part, whole_patch(window(gradient, axis, offset, 1, part->shape[axis])));
+        add(*part, whole_patch(window_along(kName, gradient, axis, offset, 1, part->shape[axis])));
         offset += part->shape[axis];
       }
     } else if (node.kind == NodeKind::remap) {
