@@ -5,9 +5,14 @@
 namespace restride::fuse {
 namespace {
 
-// The parts of a one-dimensional pattern that a run reads, with the run's `i` as their destination.
-void read_window(const Piece& along, const AxisRun& run, int64_t low, int64_t high, PieceList& window) {
+// Where patterns interleave, a run looks at many that it does not read. So many cost as much as one piece.
+constexpr size_t kMissesPerPiece = 16;
+
+// The parts of a one-dimensional pattern that a run reads, with the run's `i` as their destination. Returns
+// how many more it has looked at in vain.
+size_t read_window(const Piece& along, const AxisRun& run, int64_t low, int64_t high, PieceList& window) {
   const int64_t step = std::abs(run.step);
+  size_t misses = 0;
   if (step == 1) {
     clip(along, low, high, window);
   } else {
@@ -15,7 +20,7 @@ void read_window(const Piece& along, const AxisRun& run, int64_t low, int64_t hi
     PieceList inside(SIZE_MAX);
     clip(along, low, high, inside);
     for (const Piece& part : inside.pieces) align(part, {step, low}, window);
-    std::erase_if(window.pieces, [&](const Piece& part) { return (part.dst - low) % step != 0; });
+    misses = std::erase_if(window.pieces, [&](const Piece& part) { return (part.dst - low) % step != 0; });
   }
   for (Piece& part : window.pieces) {
     part.dst = (part.dst - run.from) / run.step;
@@ -24,18 +29,17 @@ void read_window(const Piece& along, const AxisRun& run, int64_t low, int64_t hi
       loop.dst /= run.step;
     }
   }
+  return misses + (window.pieces.empty() ? 1 : 0);
 }
 
 }  // namespace
 
-AxisView::AxisView(Pieces pieces, Ints shape, int axis, size_t cap)
-    : axis_(axis),
-      cap_(cap),
-      outer_size_(product(shape.first(axis))),
-      inner_size_(product(shape.subspan(axis + 1))) {
+AxisView::AxisView(Pieces pieces, Ints shape, int axis, Budget& budget)
+    : axis_(axis), outer_size_(product(shape.first(axis))), inner_size_(product(shape.subspan(axis + 1))) {
   const int64_t slab = shape[axis] * inner_size_;
-  if (outer_size_ > 1) align(pieces, slab, cap);
-  align(pieces, inner_size_, cap);
+  if (outer_size_ > 1) align(pieces, slab, budget.cap());
+  align(pieces, inner_size_, budget.cap());
+  budget.spend(pieces.size());
 
   pieces_.reserve(pieces.size());
   for (const Piece& piece : pieces) {
@@ -59,9 +63,11 @@ AxisView::AxisView(Pieces pieces, Ints shape, int axis, size_t cap)
     entries_[i].furthest = std::max(entries_[i].furthest, entries_[i - 1].furthest);
 }
 
-Pieces AxisView::remap(Span<AxisRun> runs, int64_t new_extent, const ConstantSource& constant_source) const {
-  PieceList result(cap_);
-  PieceList window(cap_);
+Pieces AxisView::remap(Span<AxisRun> runs, int64_t new_extent, const ConstantSource& constant_source,
+                       Budget& budget) const {
+  PieceList result(budget.cap());
+  PieceList window(budget.cap());
+  size_t misses = 0;
   result.pieces.reserve(std::max(runs.size(), std::min<size_t>(runs.size() * pieces_.size(), 32)));
   for (const AxisRun& run : runs) {
     if (run.from < 0) {
@@ -76,10 +82,12 @@ Pieces AxisView::remap(Span<AxisRun> runs, int64_t new_extent, const ConstantSou
     for (; entry != entries_.end() && entry->first <= high; ++entry) {
       const Factored& piece = pieces_[entry->piece];
       window.pieces.clear();
-      read_window(piece.along, run, low, high, window);
+      misses += read_window(piece.along, run, low, high, window);
+      if (misses > kMissesPerPiece * budget.cap()) throw TooManyPieces{};
       for (const Piece& part : window.pieces) result.add(placed(piece, part, run, new_extent));
     }
   }
+  budget.spend(misses / kMissesPerPiece);
   return std::move(result.pieces);
 }
 

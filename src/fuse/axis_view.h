@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "fuse/budget.h"
 #include "fuse/piece.h"
-#include "ops/axis_map.h"
 
 namespace restride::fuse {
 
@@ -11,7 +11,7 @@ namespace restride::fuse {
 /// then only has to handle the one-dimensional patterns.
 class AxisView {
  public:
-  AxisView(Pieces pieces, Ints shape, int axis, size_t cap);
+  AxisView(Pieces pieces, Ints shape, int axis, Budget& budget);
 
   int axis() const { return axis_; }
 
@@ -19,7 +19,8 @@ class AxisView {
   using ConstantSource = std::function<int(int64_t offset)>;
 
   /// The pieces after `runs` have given the axis a new extent.
-  Pieces remap(Span<AxisRun> runs, int64_t new_extent, const ConstantSource& constant_source) const;
+  Pieces remap(Span<AxisRun> runs, int64_t new_extent, const ConstantSource& constant_source,
+               Budget& budget) const;
 
  private:
   struct Factored {
@@ -38,7 +39,6 @@ class AxisView {
   Piece placed(const Factored& rest, const Piece& window, const AxisRun& run, int64_t new_extent) const;
 
   int axis_;
-  size_t cap_;
   int64_t outer_size_;
   int64_t inner_size_;
   std::vector<Factored> pieces_;

@@ -3,124 +3,85 @@
 #include <optional>
 
 #include "fuse/axis_view.h"
+#include "fuse/expanded_axes.h"
 #include "fuse/merge.h"
+#include "fuse/passes.h"
 #include "fuse/scatter.h"
-#include "fuse/sources.h"
-#include "fuse/workspace.h"
-#include "tensor/shape.h"
 
 namespace restride::fuse {
 namespace {
 
-// A tensor's axes in logical order, each followed by its blocks: row-major order over these is that of the
-// logical shape, once blocked axes are padded to whole blocks.
-struct ExpandedAxes {
-  Dims padded_shape;
-  Dims extents;
-  Dims strides;
-
-  explicit ExpandedAxes(const TensorDesc& desc) {
-    const Layout& layout = desc.layout();
-    for (int axis = 0; axis < desc.rank(); ++axis) {
-      extents.push_back(ceil_div(desc.shape()[axis], layout.lanes(axis)));
-      strides.push_back(desc.strides()[axis]);
-      padded_shape.push_back(extents.back() * layout.lanes(axis));
-      for (int block = 0; block < layout.block_count(); ++block) {
-        if (layout.block_axis(block) != axis) continue;
-        extents.push_back(layout.block_size(block));
-        strides.push_back(desc.strides()[desc.rank() + block]);
-      }
-    }
-  }
-};
+// The zero in unused lanes is the one constant whose bytes the chain does not spell out.
+constexpr int64_t kMaxLaneBytes = 64 << 10;
 
 struct Composed {
   DType dtype = u8;
   Dims shape;
   Pieces pieces;
-  std::optional<AxisView> view;  // kept for the next user, which is often another part of a split
+  std::unique_ptr<AxisView> view;  // kept for the next user, which is often another part of a split
+  int users = 0;                   // that are still to come
 };
-
-// The most pieces that a value may have. What the chain spells out (inputs, indices) is always affordable;
-// what multiplies out of it is not.
-size_t piece_cap(const Chain& chain) {
-  size_t inputs = 0;
-  size_t widest = 0;
-  for (const Node* node : chain.nodes()) {
-    if (node->kind == NodeKind::input) ++inputs;
-    widest = std::max({widest, node->operands().size(), node->params.size() / kRunParams});
-  }
-  return 1024 + 16 * (inputs + widest);
-}
 
 class Composer {
  public:
-  explicit Composer(const Chain& chain)
-      : chain_(chain), cap_(piece_cap(chain)), values_(chain.nodes().size()), users_(chain.nodes().size()) {
-    program_.passes.resize(1);
-  }
+  explicit Composer(const Chain& chain) : chain_(chain), budget_(chain), values_(chain.nodes().size()) {}
 
   Program run(Span<const Node*> inputs, Span<const Node*> captured, Span<Value> results,
-              Span<TensorDesc> outputs) {
+              Span<TensorDesc> outputs) && {
     count_users(results);
+    program_.sources.reserve(inputs.size() + captured.size() + 1);
     for (int i = 0; i < std::ssize(inputs); ++i) load(*inputs[i], {Space::input, i});
     for (int i = 0; i < std::ssize(captured); ++i) load(*captured[i], {Space::captured, i});
-    for (const Node* node : chain_.nodes()) {
-      if (node->kind == NodeKind::input || !is_needed(*node)) continue;
-      value_of(node).pieces = apply(*node);
-      for (const auto& operand : node->operands()) {
-        if (--users_[chain_.position(operand.get())] == 0) value_of(operand.get()) = {};
+    for (size_t at = 0; at < values_.size(); ++at) {
+      const Node& node = *chain_.nodes()[at];
+      if (values_[at].users == 0 || node.kind == NodeKind::input) continue;
+      values_[at] = {node.dtype, node.shape, apply(node), {}, values_[at].users};
+      for (const auto& operand : node.operands()) {
+        if (Composed& x = value_of(operand.get()); --x.users == 0) x = {};
       }
     }
     for (int i = 0; i < std::ssize(results); ++i) {
       if (results[i].size() != 0) store(value_of(results[i].node().get()), outputs[i], i);
     }
-    if (program_.passes.size() == 1) forget_cuts();
-    if (program_.cuts.size() > 1) reuse_workspace(program_);
+    passes_.finish();
     return std::move(program_);
   }
 
  private:
   Composed& value_of(const Node* node) { return values_[chain_.position(node)]; }
 
-  bool is_needed(const Node& node) const { return node.size != 0 && users_[chain_.position(&node)] != 0; }
-
+  // An empty value counts as unused, and so do those that only it reads.
   void count_users(Span<Value> results) {
-    for (const Value& result : results) ++users_[chain_.position(result.node().get())];
-    for (auto next = chain_.nodes().rbegin(); next != chain_.nodes().rend(); ++next) {
-      const Node& node = **next;
-      value_of(&node).dtype = node.dtype;
-      value_of(&node).shape = node.shape;
-      if (!is_needed(node)) continue;
-      for (const auto& operand : node.operands()) ++users_[chain_.position(operand.get())];
+    for (const Value& result : results) ++value_of(result.node().get()).users;
+    for (size_t at = values_.size(); at-- > 0;) {
+      const Node& node = *chain_.nodes()[at];
+      if (node.size == 0) values_[at].users = 0;
+      if (values_[at].users == 0) continue;
+      for (const auto& operand : node.operands()) ++value_of(operand.get()).users;
     }
-  }
-
-  // A later slice can drop all that was read from a cut.
-  void forget_cuts() {
-    std::erase_if(program_.passes.front(),
-                  [](const Store& store) { return store.target.space == Space::workspace; });
-    program_.cuts.clear();
-    program_.workspace_size = 0;
   }
 
   Pieces apply(const Node& node) {
     switch (node.kind) {
       case NodeKind::constant:
-        return {gather(sources_.constant(node.dtype, node.constants), {node.size}, {0})};
+        return {strided_piece(sources_.constant(node.dtype, node.constants), {node.size}, {0})};
       case NodeKind::transpose: return transpose(node, value_of(node.operand.get()));
       case NodeKind::remap: return remap(node, value_of(node.operand.get()));
       case NodeKind::concat: return concat(node);
       case NodeKind::cast: return cast(node, value_of(node.operand.get()));
-      default: return value_of(node.operand.get()).pieces;
+      default: return reshape(node, value_of(node.operand.get()));
     }
+  }
+
+  Pieces reshape(const Node& node, Composed& x) {
+    return x.users == 1 ? std::move(x.pieces) : step(x, node.operation, 0, [&] { return x.pieces; });
   }
 
   Pieces transpose(const Node& node, Composed& x) {
     const Dims result_strides = row_major_strides(node.shape, 1);
     Dims strides(node.shape.size());
     for (size_t axis = 0; axis < strides.size(); ++axis) strides[node.params[axis]] = result_strides[axis];
-    return cutting_if_needed(x, node.operation, [&] { return scatter(x.pieces, x.shape, strides, 0, cap_); });
+    return step(x, node.operation, 0, [&] { return scatter(x.pieces, x.shape, strides, 0, budget_.cap()); });
   }
 
   Pieces remap(const Node& node, Composed& operand) {
@@ -128,144 +89,151 @@ class Composer {
       return sources_.constant(node.dtype,
                                std::string_view(node.constants).substr(offset, node.dtype.size()));
     };
-    Composed result;
-    Composed* x = &operand;
+    if (node.operand->size == 0) operand = {node.dtype, node.operand->shape, {}, {}};  // it is only padded
+    std::optional<Composed> result;
     for_each_axis_map(node, [&](const AxisMap& map) {
-      result = remap_axis(*x, map, node.shape[map.axis], node.operation, constant);
-      x = &result;
+      result = remap_axis(result ? *result : operand, node.operation, map, node.shape[map.axis], constant);
     });
-    return std::move(result.pieces);
+    return std::move(result->pieces);
   }
 
-  Composed remap_axis(Composed& x, const AxisMap& map, int64_t extent, const char* operation,
+  Composed remap_axis(Composed& x, const char* operation, const AxisMap& map, int64_t extent,
                       const AxisView::ConstantSource& constant) {
     Composed result{x.dtype, x.shape, {}, {}};
     result.shape[map.axis] = extent;
     if (product(result.shape) == 0) return result;
-    result.pieces = cutting_if_needed(x, operation, [&] {
-      if (!x.view || x.view->axis() != map.axis) x.view.emplace(x.pieces, x.shape, map.axis, cap_);
-      return x.view->remap(map.runs, extent, constant);
+    result.pieces = step(x, operation, map.runs.size(), [&] {
+      if (!x.view || x.view->axis() != map.axis)
+        x.view = std::make_unique<AxisView>(x.pieces, x.shape, map.axis, budget_);
+      return x.view->remap(map.runs, extent, constant, budget_);
     });
     merge(result.pieces);
     return result;
   }
 
+  // If the whole has too many pieces, each operand must keep to an equal share.
   Pieces concat(const Node& node) {
-    const size_t axis = node.params[0];
-    const int64_t outer = product(Ints(node.shape).first(axis));
-    const auto join = [&](size_t operand_cap, bool may_cut) {
-      PieceList all(cap_);
-      all.pieces.reserve(node.joined.size());
-      int64_t offset = 0;
-      for (const auto& operand : node.joined) {
-        if (operand->size == 0) continue;
-        Composed& x = value_of(operand.get());
-        const int64_t row = operand->size / outer;
-        const auto place = [&] {
-          if (x.pieces.size() > operand_cap) throw TooManyPieces{};
-          return scatter(x.pieces, {outer, row}, {node.size / outer, 1}, offset, operand_cap);
-        };
-        for (Piece& piece : may_cut ? cutting_if_needed(x, node.operation, place) : place())
-          all.add(std::move(piece));
-        offset += row;
+    const size_t count = node.joined.size();
+    const auto freely = [&](Composed& x, auto place) { return place(x, budget_.cap()); };
+    const auto within_share = [&](Composed& x, auto place) {
+      try {
+        return place(x, budget_.cap() / count);
+      } catch (const TooManyPieces&) {
+        cut(x, node.operation);
+        return place(x, 1);
       }
-      merge(all.pieces);
-      return std::move(all.pieces);
     };
-    try {
-      return join(cap_, false);
-    } catch (const TooManyPieces&) {
-      return join(cap_ / node.joined.size(), true);
+    std::optional<Pieces> pieces = try_step(count, [&] { return join(node, freely); });
+    if (!pieces) pieces = try_step(count, [&] { return join(node, within_share); });
+    merge(pieces.value());
+    return *std::move(pieces);
+  }
+
+  template <class Policy>
+  Pieces join(const Node& node, Policy policy) {
+    const int64_t outer = product(Ints(node.shape).first(node.params[0]));
+    PieceList all(budget_.cap());
+    all.pieces.reserve(node.joined.size());
+    int64_t offset = 0;
+    for (const auto& operand : node.joined) {
+      const int64_t row = operand->size / outer;
+      if (row == 0) continue;
+      const auto place = [&](const Composed& x, size_t cap) {
+        if (x.pieces.size() > cap) throw TooManyPieces{};
+        return scatter(x.pieces, {outer, row}, {node.size / outer, 1}, offset, cap);
+      };
+      for (Piece& piece : policy(value_of(operand.get()), place)) all.add(std::move(piece));
+      offset += row;
     }
+    return std::move(all.pieces);
   }
 
   Pieces cast(const Node& node, Composed& x) {
-    return cutting_if_needed(x, node.operation, [&] {
+    return step(x, node.operation, 0, [&] {
       Pieces pieces = x.pieces;
       for (Piece& piece : pieces) piece.source = sources_.cast(piece.source, node.dtype);
       return pieces;
     });
   }
 
-  // Crops or zero-pads the ends of axes: the unused lanes of blocked layouts.
-  Composed resized(Composed x, const Dims& shape) {
-    const auto zero = [&](int64_t) { return sources_.constant(x.dtype, std::string(x.dtype.size(), '\0')); };
+  // Crops or zero-pads the ends of axes: the unused lanes of blocked layouts. Nothing if there are none.
+  std::optional<Composed> resized(Composed& x, const Dims& shape) {
+    const auto zero = [&](int64_t) {
+      if (x.dtype.size() > kMaxLaneBytes)
+        fail("reorder", "unused lanes of ", x.dtype, " exceed the limit of ", kMaxLaneBytes, " bytes each");
+      return sources_.constant(x.dtype, std::string(x.dtype.size(), '\0'));
+    };
+    std::optional<Composed> result;
     for (int axis = 0; axis < std::ssize(shape); ++axis) {
       const int64_t extent = x.shape[axis];
       if (extent == shape[axis]) continue;
       AxisMap map{axis, {{.count = std::min(extent, shape[axis])}}};
       if (extent < shape[axis])
         map.runs.push_back({.from = -1, .to = extent, .copies = shape[axis] - extent});
-      x = remap_axis(x, map, shape[axis], "reorder", zero);
+      result = remap_axis(result ? *result : x, "reorder", map, shape[axis], zero);
     }
-    return x;
+    return result;
   }
 
   void load(const Node& node, Place place) {
-    if (chain_.position(&node) < 0 || !is_needed(node)) return;
+    const int at = chain_.position(&node);
+    if (at < 0 || values_[at].users == 0) return;
     const TensorDesc& desc = as_input(node).desc;
     const ExpandedAxes axes(desc);
-    const Piece whole =
-        gather(sources_.add(place, desc.dtype(), desc.byte_range()), axes.extents, axes.strides);
-    value_of(&node) = resized({node.dtype, axes.padded_shape, {whole}, {}}, node.shape);
+    Composed& x = values_[at];
+    x.dtype = desc.dtype();
+    x.shape = axes.padded_shape;
+    x.pieces.push_back(
+        strided_piece(sources_.add(place, x.dtype, desc.byte_range()), axes.extents, axes.strides));
+    if (std::optional<Composed> cropped = resized(x, desc.shape()))
+      x = {x.dtype, desc.shape(), std::move(cropped->pieces), {}, x.users};
   }
 
-  void store(const Composed& value, const TensorDesc& desc, int index) {
+  void store(Composed& value, const TensorDesc& desc, int index) {
     const ExpandedAxes axes(desc);
-    Composed x = resized({value.dtype, value.shape, value.pieces, {}}, axes.padded_shape);
-    Pieces pieces =
-        cutting_if_needed(x, "copy", [&] { return scatter(x.pieces, axes.extents, axes.strides, 0, cap_); });
-    add_store({{Space::output, index}, x.dtype, std::move(pieces)});
+    std::optional<Composed> padded = resized(value, axes.padded_shape);
+    Composed& x = padded ? *padded : value;
+    const auto place = [&] { return scatter(x.pieces, axes.extents, axes.strides, 0, budget_.cap()); };
+    passes_.add({{Space::output, index}, x.dtype, step(x, "copy", 0, place)});
   }
 
-  // One operation on one dense piece always has a small description, so the second attempt succeeds.
+  // Nothing if the attempt takes more pieces than the budget allows a step with so many items.
   template <class Attempt>
-  Pieces cutting_if_needed(Composed& x, const char* operation, Attempt attempt) {
+  std::optional<Pieces> try_step(size_t items, Attempt attempt) {
+    budget_.begin_step(items);
     try {
-      return attempt();
+      Pieces pieces = attempt();
+      budget_.spend(pieces.size());
+      return pieces;
     } catch (const TooManyPieces&) {
-      cut(x, operation);
-      return attempt();
+      budget_.spend(budget_.cap());
+      return std::nullopt;
     }
+  }
+
+  // One operation on one dense piece always has a small description, so an attempt after a cut succeeds.
+  template <class Attempt>
+  Pieces step(Composed& x, const char* operation, size_t items, Attempt attempt) {
+    std::optional<Pieces> pieces = try_step(items, [&] {
+      if (x.pieces.size() > budget_.cap()) throw TooManyPieces{};
+      return attempt();
+    });
+    if (pieces) return *std::move(pieces);
+    cut(x, operation);
+    return try_step(items, attempt).value();
   }
 
   void cut(Composed& x, const char* next_operation) {
-    const Place workspace{Space::workspace, 0};
-    const TensorDesc desc(x.dtype, x.shape);
-    const int64_t offset = program_.workspace_size;
-    program_.workspace_size += room_for(desc);
-    if (program_.workspace_size > kMaxBytes)
-      fail(next_operation, "the chain needs more than 2^60 bytes between its passes");
-    const size_t pass =
-        add_store({workspace, x.dtype, scatter(x.pieces, x.shape, desc.strides(), offset, SIZE_MAX)});
-    program_.cuts.push_back({next_operation, desc, pass});
-    pass_of_cut_at_[offset] = pass;
-    x.pieces = {gather(sources_.add(workspace, x.dtype, {offset, offset + desc.byte_size()}), x.shape,
-                       desc.strides())};
-    x.pieces.front().src = offset;
+    x.pieces = {passes_.cut(std::move(x.pieces), {x.dtype, x.shape}, next_operation)};
     x.view.reset();
   }
 
-  // Returns the pass that takes it: the earliest that it can join.
-  size_t add_store(Store added) {
-    size_t pass = 0;
-    for (const Piece& piece : added.pieces) {
-      const Source& source = program_.sources[piece.source];
-      if (source.place.space == Space::workspace)
-        pass = std::max(pass, pass_of_cut_at_[source.readable.begin] + 1);
-    }
-    if (pass == program_.passes.size()) program_.passes.emplace_back();
-    program_.passes[pass].push_back(std::move(added));
-    return pass;
-  }
-
   const Chain& chain_;
-  const size_t cap_;
+  Budget budget_;
   Program program_;
   Sources sources_{program_};
+  Passes passes_{program_, sources_};
   std::vector<Composed> values_;
-  std::vector<int> users_;
-  std::map<int64_t, size_t> pass_of_cut_at_;
 };
 
 }  // namespace

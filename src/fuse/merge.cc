@@ -91,6 +91,8 @@ class Merger {
 void merge(Pieces& pieces) {
   if (pieces.size() < 2) return;
   sort_by_destination(pieces);
+  const auto may_share_a_source = [](const Piece& a, const Piece& b) { return a.source >= b.source; };
+  if (std::ranges::adjacent_find(pieces, may_share_a_source) == pieces.end()) return;
   Merger merger(pieces);
   do {
     for (Piece& piece : pieces) {

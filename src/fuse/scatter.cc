@@ -5,7 +5,7 @@ namespace restride::fuse {
 Pieces scatter(Pieces pieces, Ints shape, Ints strides, int64_t offset, size_t cap) {
   // Here a loop's `dst` is an axis's row-major stride and its `src` the new one. Axes that stay neighbours
   // have become one loop, so no piece is cut at a boundary that does not matter.
-  const Loops axes = gather(0, shape, strides).loops;
+  const Loops axes = strided_piece(0, shape, strides).loops;
   for (const Loop& axis : axes) align(pieces, axis.dst, cap);
 
   const auto moved = [&](int64_t index) {
@@ -25,7 +25,7 @@ Pieces scatter(Pieces pieces, Ints shape, Ints strides, int64_t offset, size_t c
   return pieces;
 }
 
-Piece gather(int source, Ints shape, Ints strides) {
+Piece strided_piece(int source, Ints shape, Ints strides) {
   Piece piece{source, 0, 0, {}};
   piece.loops.resize(shape.size());
   int64_t inner = 1;

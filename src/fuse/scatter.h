@@ -10,6 +10,6 @@ namespace restride::fuse {
 Pieces scatter(Pieces pieces, Ints shape, Ints strides, int64_t offset, size_t cap);
 
 /// The one piece that reads a strided tensor.
-Piece gather(int source, Ints shape, Ints strides);
+Piece strided_piece(int source, Ints shape, Ints strides);
 
 }  // namespace restride::fuse
