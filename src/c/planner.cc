@@ -39,8 +39,7 @@ Port to_port(const restride_port& given) {
   return port;
 }
 
-// One call's views as C sees them. Unless a kernel has a great many, this does
-// not allocate.
+// One call's views as C sees them. Unless a kernel has a great many, this does not allocate.
 class CallViews {
  public:
   CallViews(const KernelCall& call, const std::vector<std::string>& layouts) {

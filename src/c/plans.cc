@@ -8,19 +8,6 @@ struct restride_plan {
 
 namespace c = restride::c;
 
-namespace {
-
-// The plan itself checks their number.
-template <class Void>
-restride::Span<Void*> addresses_of(Void* const* items, size_t count,
-                                   const std::vector<restride::TensorDesc>& descs, const char* name) {
-  const restride::Span<Void*> addresses = c::list_of(items, count, name);
-  for (size_t i = 0; i < std::min(count, descs.size()); ++i) c::check_address(addresses[i], descs[i], name);
-  return addresses;
-}
-
-}  // namespace
-
 restride_status restride_copy(restride_value* const* values, const restride_view* outs, size_t count) {
   return c::guarded(
       __func__, [&] { copy(c::to_values(values, count, "values"), c::to_views<void>(outs, count, "outs")); });
@@ -40,9 +27,8 @@ restride_status restride_plan_create(restride_value* const* inputs, size_t input
 restride_status restride_plan_run(const restride_plan* plan, const void* const* inputs, size_t input_count,
                                   void* const* outputs, size_t output_count) {
   return c::guarded(__func__, [&] {
-    const restride::Plan& held = c::required(plan, "plan").plan;
-    held.run(addresses_of(inputs, input_count, held.inputs(), "inputs"),
-             addresses_of(outputs, output_count, held.outputs(), "outputs"));
+    c::required(plan, "plan")
+        .plan.run(c::list_of(inputs, input_count, "inputs"), c::list_of(outputs, output_count, "outputs"));
   });
 }
 

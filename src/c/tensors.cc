@@ -42,10 +42,6 @@ TensorDesc to_desc(const restride_desc& desc) {
                              list_of(desc.strides, dense.strides().size(), "strides"));
 }
 
-void check_address(const void* data, const TensorDesc& desc, const char* name) {
-  if (data == nullptr && desc.size() != 0) fail(name, "the address of ", desc.to_string(), " is NULL");
-}
-
 std::vector<Value> to_values(restride_value* const* handles, size_t count, const char* name) {
   std::vector<Value> values;
   for (const restride_value* handle : list_of(handles, count, name)) {

@@ -22,12 +22,11 @@ Ints to_shape(const int64_t* extents, int rank);
 TensorDesc to_desc(const restride_desc& desc);
 
 /// Only a tensor without elements may lack an address.
-void check_address(const void* data, const TensorDesc& desc, const char* name);
-
 template <class Void>
 BasicView<Void> to_view(Void* data, const restride_desc& desc, const char* name) {
   BasicView<Void> view(data, to_desc(desc));
-  check_address(data, view.desc, name);
+  if (data == nullptr && view.desc.size() != 0)
+    fail(name, "the address of ", view.desc.to_string(), " is NULL");
   return view;
 }
 

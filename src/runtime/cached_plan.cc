@@ -18,11 +18,11 @@ std::optional<CachedPlan> CachedPlan::find(Span<Value> inputs, Span<Value> value
   CachedPlan found;
   found.plan_ = plan;
   bool is_in_order = true;
-  for (size_t at = 0; at < place_of_node.size(); ++at) {
-    if (chain.nodes()[at]->kind != NodeKind::input) continue;
-    if (place_of_node[at] == inputs.size()) return std::nullopt;
-    is_in_order = is_in_order && place_of_node[at] == found.places_.size();
-    found.places_.push_back(place_of_node[at]);
+  for (const Node* node : chain.inputs()) {
+    const size_t place = place_of_node[chain.position(node)];
+    if (place == inputs.size()) return std::nullopt;
+    is_in_order = is_in_order && place == found.places_.size();
+    found.places_.push_back(place);
   }
   if (is_in_order) found.places_ = {};
   return found;
@@ -31,7 +31,7 @@ std::optional<CachedPlan> CachedPlan::find(Span<Value> inputs, Span<Value> value
 bool CachedPlan::run(const void* const* inputs, void* const* outputs) const {
   const std::shared_ptr<const Plan::Impl> plan = plan_.lock();
   if (!plan) return false;
-  count_cache_hit();
+  note_run_by_handle(*plan);
   SmallVector<const void*, 16> ordered;
   for (const size_t place : places_) ordered.push_back(inputs[place]);
   plan->run(places_.empty() ? inputs : ordered.data(), outputs, {});

@@ -2,6 +2,7 @@
 
 #include "restride/ops.h"
 #include "runtime/plan_cache.h"
+#include "runtime/plan_impl.h"
 #include "tensor/fail.h"
 
 namespace restride {
@@ -19,17 +20,13 @@ Value filled(const View& out, const Value& values, std::optional<int64_t> axis) 
   return axis ? broadcast_to(values, out.desc.shape(), *axis) : broadcast_to(values, out.desc.shape());
 }
 
-}  // namespace
-
+// What every eager call comes to.
 void copy_views(Span<Value> values, Span<View> outs, const RunOptions& options) {
-  if (outs.size() != values.size())
-    fail("copy", "got ", counted(outs.size(), "output", "outputs"), " for ",
-         counted(values.size(), "value", "values"));
+  check_output_count(outs.size(), values.size());
   for (const View& out : outs) check_device("output", out.desc, out.device, outs.front().device);
   const Chain chain(values);
   SmallVector<const void*, 16> addresses;
-  for (const Node* node : chain.nodes()) {
-    if (node->kind != NodeKind::input) continue;
+  for (const Node* node : chain.inputs()) {
     const InputNode& input = as_input(*node);
     if (!input.is_bound)
       fail("copy", "the input ", input.desc.to_string(),
@@ -39,6 +36,8 @@ void copy_views(Span<Value> values, Span<View> outs, const RunOptions& options) 
   }
   run_cached(chain, values, addresses, outs, options);
 }
+
+}  // namespace
 
 void copy(Span<Value> values, Span<View> outs, Executor* executor) {
   copy_views(values, outs, {.executor = executor});

@@ -44,6 +44,10 @@ class PlanCache {
     bytes_ += outside.front().bytes();
     entries_.splice(entries_.begin(), outside);
     while (entries_.size() > kMaxPlans || bytes_ > kMaxCachedBytes) {
+      if (entries_.back().plan->has_run_by_handle.exchange(false, std::memory_order_relaxed)) {
+        entries_.splice(entries_.begin(), entries_, std::prev(entries_.end()));
+        continue;
+      }
       bytes_ -= entries_.back().bytes();
       index_.erase(entries_.back().key);
       outside.splice(outside.end(), entries_, std::prev(entries_.end()));
@@ -90,13 +94,9 @@ void run_cached(const Chain& chain, Span<Value> results, Span<const void*> addre
   SharedPlan plan = cache().find(key.bytes());
   ++(plan ? hits : misses);
   if (!plan) {
-    SmallVector<const Node*, 16> inputs;
-    for (const Node* node : chain.nodes()) {
-      if (node->kind == NodeKind::input) inputs.push_back(node);
-    }
     std::vector<TensorDesc> outputs;
     for (const View& out : outs) outputs.push_back(out.desc);
-    plan = std::make_shared<Plan::Impl>(chain, inputs, results, outputs, device_of(outs));
+    plan = std::make_shared<Plan::Impl>(chain, chain.inputs(), results, outputs, device_of(outs));
     cache().insert(key.bytes(), plan);
   }
   SmallVector<void*, 16> output_addresses;
@@ -108,7 +108,10 @@ SharedPlan peek_at_cache(const Chain& chain, Span<Value> results, Span<View> out
   return cache().find(PlanKey(chain, results, outs, device_of(outs)).bytes());
 }
 
-void count_cache_hit() { ++hits; }
+void note_run_by_handle(const Plan::Impl& plan) {
+  ++hits;
+  plan.has_run_by_handle.store(true, std::memory_order_relaxed);
+}
 
 PlanCacheStats plan_cache_stats() { return cache().stats(); }
 void clear_plan_cache() { cache().clear(); }

@@ -6,15 +6,13 @@
 namespace restride {
 
 /// Runs the plan for `results`, compiling it unless the cache has one for the same operations, descriptors,
-/// constants and device. `addresses` has an entry for each input node of the chain, in order.
+/// constants and device. `addresses` has an entry for each of `chain.inputs()`.
 void run_cached(const Chain& chain, Span<Value> results, Span<const void*> addresses, Span<View> outs,
                 const RunOptions& options);
 
 /// That plan if the cache has it, or else null. It does not count as a hit or a miss.
 std::shared_ptr<const Plan::Impl> peek_at_cache(const Chain& chain, Span<Value> results, Span<View> outs);
-void count_cache_hit();
-
-/// What every eager call comes to.
-void copy_views(Span<Value> values, Span<View> outs, const RunOptions& options);
+/// Counts as a hit, and as a use of the plan.
+void note_run_by_handle(const Plan::Impl& plan);
 
 }  // namespace restride

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <atomic>
+
 #include "cpu/schedule.h"
 #include "cuda/schedule.h"
 #include "ops/chain.h"
 #include "restride/plan.h"
 
 namespace restride {
+
+void check_output_count(size_t outputs, size_t results);
 
 struct Plan::Impl {
   /// Each run supplies the addresses of `parameters`. Other inputs keep those that they were made with.
@@ -16,12 +20,13 @@ struct Plan::Impl {
            const RunOptions& options) const;
   /// Roughly, for the cache's budget.
   size_t footprint() const { return footprint_; }
-  /// The node of each input, or null if no result reads it.
-  const std::vector<const Node*>& parameter_nodes() const { return parameters_; }
 
   std::vector<TensorDesc> inputs;
   std::vector<TensorDesc> outputs;
   std::vector<TensorDesc> captured;
+  std::vector<const void*> captured_addresses;
+  /// For each of `Chain(results).inputs()`: which of `inputs` or of `captured` it is.
+  SmallVector<fuse::Place, 4> input_places;
   std::vector<fuse::Cut> cuts;
   Device device;
   /// The passes are in one of these two.
@@ -30,6 +35,9 @@ struct Plan::Impl {
   int64_t workspace_size = 0;
   std::string_view simd;
   std::vector<Value> results;
+  /// A `CachedPlan` runs without the cache's lock, so the cache learns of that use only when it would drop
+  /// it.
+  mutable std::atomic<bool> has_run_by_handle = false;
 
  private:
   void run_passes(const void* const* input_addresses, void* const* output_addresses,
@@ -38,11 +46,13 @@ struct Plan::Impl {
                                const RunOptions& options) const;
   template <class Use>
   void with_scratch(int64_t size, CudaStream stream, Use use) const;
+  /// Returns the inputs of the chain that are not among `parameters`.
+  SmallVector<const Node*, 4> place_inputs(const Chain& chain, Span<const Node*> parameters);
+  void capture(const InputNode& input);
   void schedule_on_cpu(fuse::Program& program);
   void keep_constants(const std::vector<std::string>& elements);
 
-  std::vector<const Node*> parameters_;  // null for those that no result reads
-  std::vector<const void*> captured_addresses_;
+  SmallVector<ByteRange, 4> input_ranges_;
   std::vector<cpu::VectorBytes> patterns_;
   std::vector<const void*> constant_addresses_;
   size_t footprint_ = 0;

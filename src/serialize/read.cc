@@ -1,7 +1,6 @@
 // No shape or type of a result is taken from the bytes: each is worked out again by the operation that makes
 // it, with that operation's checks.
 #include "ops/axis_map.h"
-#include "restride/buffer.h"
 #include "restride/ops.h"
 #include "restride/serialize.h"
 #include "serialize/check_runs.h"
@@ -27,13 +26,6 @@ const char* lasting_name(std::string_view name) {
   const auto* found = std::ranges::find(kNames, name);
   return found == std::end(kNames) ? "move" : *found;
 }
-
-struct StoredInput : InputNode {
-  StoredInput(TensorDesc description, Buffer elements)
-      : InputNode(std::move(description), elements.data(), true), memory(std::move(elements)) {}
-
-  Buffer memory;
-};
 
 // The node that an operation has just made, under its stored name and layout.
 Value relabelled(const Value& made, const char* name, const Layout& layout) {
@@ -112,10 +104,10 @@ class PlanReader {
     const Layout layout = in_.layout();
     const DType dtype = in_.dtype();
     const TensorDesc desc(dtype, in_.integers());
-    const std::string_view elements = read_elements(dtype, desc.size());
-    Buffer memory(elements.size());
-    std::memcpy(memory.data(), elements.data(), elements.size());
-    const Value stored(std::make_shared<StoredInput>(desc, std::move(memory)));
+    auto node = std::make_shared<InputNode>(desc, nullptr, true);
+    node->constants = read_elements(dtype, desc.size());
+    node->data = node->constants.data();
+    const Value stored(std::move(node));
     return layout.rank() == 0 ? stored : reorder(stored, layout);
   }
 

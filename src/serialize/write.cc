@@ -14,13 +14,7 @@ using format::Record;
 
 class PlanWriter {
  public:
-  explicit PlanWriter(const Plan::Impl& plan)
-      : plan_(plan), chain_(plan.results), input_at_(chain_.nodes().size(), -1) {
-    for (int i = 0; const Node* node : plan.parameter_nodes()) {
-      if (node != nullptr) input_at_[chain_.position(node)] = i;
-      ++i;
-    }
-  }
+  explicit PlanWriter(const Plan::Impl& plan) : plan_(plan), chain_(plan.results) {}
 
   std::string write() && {
     out_.integer(std::ssize(plan_.inputs));
@@ -53,9 +47,10 @@ class PlanWriter {
   }
 
   void write_input(const InputNode& input) {
-    const int index = input_at_[chain_.position(&input)];
-    out_.integer(static_cast<int>(index >= 0 ? Record::input : Record::captured));
-    if (index >= 0) return out_.integer(index);
+    const fuse::Place place = plan_.input_places[inputs_written_++];
+    const bool is_captured = place.space == fuse::Space::captured;
+    out_.integer(static_cast<int>(is_captured ? Record::captured : Record::input));
+    if (!is_captured) return out_.integer(place.index);
 
     if (input.device.is_cuda()) {
       fail("serialize", "the plan holds ", input.desc.to_string(), " on ", input.device.name(),
@@ -64,7 +59,8 @@ class PlanWriter {
     // Only the elements: what lies between them is not the plan's to give away.
     const TensorDesc dense(input.dtype, input.shape);
     std::string elements(dense.byte_size(), '\0');
-    copy(ConstView(input.data, input.desc), View(static_cast<void*>(elements.data()), dense));
+    copy(ConstView(plan_.captured_addresses[place.index], input.desc),
+         View(static_cast<void*>(elements.data()), dense));
     out_.layout(input.layout);
     out_.dtype(input.dtype);
     out_.integers(input.shape);
@@ -104,7 +100,7 @@ class PlanWriter {
 
   const Plan::Impl& plan_;
   const Chain chain_;
-  std::vector<int> input_at_;
+  size_t inputs_written_ = 0;
   format::Writer out_;
 };
 

@@ -129,12 +129,36 @@ TEST(CachedPlan, RunsOnOtherAddressesUntilTheCacheDropsIt) {
   EXPECT_FALSE(plan.run(inputs, &out.data));
 }
 
+TEST(CachedPlan, StaysInTheCacheWhileItRuns) {
+  const Value x = ConstView(kSix.data(), {6});
+  Numbers y(6);
+  const View out(y.data(), {6});
+  copy(x, out);
+  const CachedPlan plan = CachedPlan::find({x}, {x}, {out}).value();
+  const void* const input = kSix.data();
+  for (int32_t value = 0; value < 2500; ++value) {
+    ASSERT_TRUE(plan.run(&input, &out.data)) << value;
+    fill(out, value);
+  }
+  for (int32_t value = 0; value < 2500; ++value) fill(out, ~value);
+  EXPECT_FALSE(plan.run(&input, &out.data));
+}
+
 TEST(CachedPlan, RebindingAnInputMovesAllThatReadsIt) {
   const Value x = ConstView(&kSix[0], {2});
   const Value flipped = flip(x);
   rebind(x, &kSix[3]);
   EXPECT_EQ(evaluate(flipped), (Numbers{4, 3}));
   EXPECT_REFUSED(rebind(flipped, kSix.data()), ErrorKind::value, "not an input");
+}
+
+TEST(CachedPlan, RebindingLeavesAPlanWithTheMemoryThatItCaptured) {
+  Numbers y = {7, 8};
+  const Value x = ConstView(y.data(), {2});
+  const Plan plan({}, {flip(x)});
+  rebind(x, kSix.data());
+  plan.run({}, {y.data()});  // in place
+  EXPECT_EQ(y, (Numbers{8, 7}));
 }
 
 }  // namespace

@@ -37,8 +37,8 @@ TEST_F(CPlans, RefuseANullAddressUnlessThereAreNoElements) {
   const void *const given[] = {x_.data()}, *const missing[] = {nullptr};
   void *const outputs[] = {y_.data()}, *const nowhere[] = {nullptr};
   EXPECT_STATUS(restride_plan_run(plan.get(), missing, 1, outputs, 1), RESTRIDE_ERROR_VALUE,
-                "inputs: the address of int32 (2, 3) is NULL");
-  EXPECT_STATUS(restride_plan_run(plan.get(), given, 1, nowhere, 1), RESTRIDE_ERROR_VALUE, "outputs: the");
+                "input 0, int32 (2, 3), has a null address");
+  EXPECT_STATUS(restride_plan_run(plan.get(), given, 1, nowhere, 1), RESTRIDE_ERROR_VALUE, "output 0");
   const restride_view input{x_.data(), from_}, output{nullptr, to_};
   EXPECT_STATUS(restride_plan_run_checked(plan.get(), &input, 1, &output, 1), RESTRIDE_ERROR_VALUE, "NULL");
   restride_value* x = nullptr;

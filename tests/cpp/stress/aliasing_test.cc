@@ -14,21 +14,19 @@ struct Scattered {
   Shape positions;
 };
 
-Scattered scatter(Random& random, Bytes& arena, DType dtype, const Shape& shape) {
-  Shape strides;
-  for (size_t axis = 0; axis < shape.size(); ++axis)
-    strides.push_back(random.between(-12, 12) * (random.one_in(8) ? 1 : dtype.size()));
-  const TensorDesc desc = TensorDesc::strided(dtype, shape, strides);
-  const int64_t origin = std::ssize(arena) / 2 + random.between(-40, 40);
+Scattered scatter(Bytes& arena, int64_t offset, DType dtype, const Shape& shape, const Shape& strides) {
+  const int64_t origin = std::ssize(arena) / 2 + offset;
   Shape positions;
   reference::for_each_index(shape, [&](const Shape& index) {
     const int64_t first = std::inner_product(index.begin(), index.end(), strides.begin(), origin);
     for (int64_t byte = 0; byte < dtype.size(); ++byte) positions.push_back(first + byte);
   });
-  return {View(static_cast<void*>(&arena[origin]), desc), positions};
+  return {View(static_cast<void*>(&arena[origin]), TensorDesc::strided(dtype, shape, strides)), positions};
 }
 
-TEST(Aliasing, RandomViewsOfOneArenaFollowTheRule) {
+/// Copies between random views of one arena, with up to `max_outputs` at a time.
+void check_the_rule(int max_outputs, const std::function<Shape(Random&)>& draw_shape,
+                    const std::function<int64_t(Random&, size_t axis, DType)>& draw_stride) {
   int refused = 0, read_first = 0;
   for (uint64_t seed = 0; seed < 10000; ++seed) {
     Random random(seed);
@@ -39,11 +37,16 @@ TEST(Aliasing, RandomViewsOfOneArenaFollowTheRule) {
     std::vector<View> outs;
     std::multiset<int64_t> written;
     Shape read;
-    for (int64_t count = random.between(1, 2); count > 0; --count) {
+    for (int64_t count = random.between(1, max_outputs); count > 0; --count) {
       const DType dtype = random.pick({u8, i16, f32});
-      Shape shape(random.between(1, 3));
-      for (int64_t& extent : shape) extent = random.between(1, 4);
-      const Scattered from = scatter(random, arena, dtype, shape), to = scatter(random, arena, dtype, shape);
+      const Shape shape = draw_shape(random);
+      const auto draw_view = [&] {
+        Shape strides;
+        for (size_t axis = 0; axis < shape.size(); ++axis)
+          strides.push_back(draw_stride(random, axis, dtype));
+        return scatter(arena, random.between(-40, 40), dtype, shape, strides);
+      };
+      const Scattered from = draw_view(), to = draw_view();
       for (size_t i = 0; i < to.positions.size(); ++i)
         expected.at(to.positions[i]) = arena.at(from.positions[i]);
       written.insert(to.positions.begin(), to.positions.end());
@@ -64,6 +67,25 @@ TEST(Aliasing, RandomViewsOfOneArenaFollowTheRule) {
   }
   EXPECT_GT(refused, 1000);
   EXPECT_GT(read_first, 1000);
+}
+
+TEST(Aliasing, RandomViewsOfOneArenaFollowTheRule) {
+  const auto draw_shape = [](Random& random) {
+    Shape shape(random.between(1, 3));
+    for (int64_t& extent : shape) extent = random.between(1, 4);
+    return shape;
+  };
+  check_the_rule(2, draw_shape, [](Random& random, size_t, DType dtype) {
+    const int64_t steps = random.between(-12, 12);
+    return steps * (random.one_in(8) ? 1 : dtype.size());
+  });
+}
+
+TEST(Aliasing, RandomColumnsOfOneMatrixFollowTheRule) {
+  const auto draw_shape = [](Random& random) { return Shape{random.between(1, 3), random.between(1, 2)}; };
+  check_the_rule(6, draw_shape, [](Random& random, size_t axis, DType dtype) {
+    return axis == 0 ? random.pick({70, 70, 70, -70, 140, 69}) : dtype.size() * random.pick({1, 1, -1, 3});
+  });
 }
 
 constexpr int64_t kFourGiB = int64_t{1} << 32;
