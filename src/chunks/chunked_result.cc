@@ -109,8 +109,8 @@ std::vector<bool> ChunkedResult::find_read(const Window& window, std::vector<Chu
   std::vector<const Node*> parts, captured;
   parts.reserve(stand_ins.size());
   for (const Value& stand_in : stand_ins) parts.push_back(stand_in.node().get());
-  for (const Node* node : chain.nodes()) {
-    if (node->kind == NodeKind::input && as_input(*node).is_bound) captured.push_back(node);
+  for (const Node* node : chain.inputs()) {
+    if (as_input(*node).is_bound) captured.push_back(node);
   }
 
   const fuse::Program program =

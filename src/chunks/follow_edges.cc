@@ -13,6 +13,10 @@ constexpr size_t kMaxFollowedRuns = 8;
 // Tiling a chunked axis more often than this makes chunks of whole tiles.
 constexpr int64_t kMaxFollowedCopies = 64;
 
+// Edges multiply with each tile and self-concat, even if a later slice drops them. Past this many on an axis
+// the rest are not followed, and those chunks are divided by size alone.
+constexpr size_t kMaxEdges = 1 << 20;
+
 Grid one_chunk(Ints shape) {
   Grid grid;
   for (const int64_t extent : shape) grid.push_back({0, extent});
@@ -29,7 +33,7 @@ void add_images(const Edges& edges, const AxisRun& run, Edges& images) {
   const bool is_tiled = run.count > 1 && run.to_step == 1;
   const int64_t copies = is_tiled ? run.copies : 1;
   if (run.from < 0 || edges.size() == 2 || copies > kMaxFollowedCopies) return;
-  for (int64_t copy = 0; copy < copies; ++copy) {
+  for (int64_t copy = 0; copy < copies && images.size() < kMaxEdges; ++copy) {
     const int64_t start = run.to + copy * run.copy_step;
     if (copy > 0) images.push_back(start);
     for (const int64_t edge : edges) {
@@ -62,7 +66,9 @@ void follow_reshape(const Node& node, const Grid& operand, Grid& grid) {
     int64_t elements = 1;
     for (size_t axis = group.from.first; axis < group.from.end; ++axis) elements *= longest(operand[axis]);
     for (size_t axis = group.to.end; axis-- > group.to.first;) {
-      for (int64_t edge = elements; edge < node.shape[axis]; edge += elements) grid[axis].push_back(edge);
+      for (int64_t edge = elements; edge < node.shape[axis] && grid[axis].size() < kMaxEdges;
+           edge += elements)
+        grid[axis].push_back(edge);
       elements = std::max<int64_t>(elements / node.shape[axis], 1);
     }
   }
@@ -82,6 +88,7 @@ Grid follow(const Node& node, const Chain& chain, const std::vector<Grid>& grids
     }
     if (node.kind == NodeKind::concat) {
       for (int64_t axis = 0; axis < std::ssize(grid); ++axis) {
+        if (grid[axis].size() >= kMaxEdges) continue;
         for (const int64_t edge : from[axis])
           grid[axis].push_back(edge + (axis == node.params[0] ? offset : 0));
       }

@@ -84,6 +84,7 @@ class Narrower {
       part.sizes[axis] = std::min(begin + window.sizes[axis], operand->shape[axis]) - part.offsets[axis];
       if (part.sizes[axis] > 0) parts.push_back(window_of(operand, part));
       begin -= operand->shape[axis];
+      if (begin + window.sizes[axis] <= 0) break;
     }
     return concatenate(parts, axis);
   }
@@ -117,7 +118,7 @@ class Narrower {
       const int64_t begin = window.offsets[map.axis];
       maps.push_back(narrow_map(map, {begin, begin + window.sizes[map.axis]}));
     });
-    Remap remap(node.operation, gather(node, window, maps));
+    Remap remap(node.operation, join_reads(node, window, maps));
     for (const NarrowMap& map : maps) {
       remap.begin_axis(map.axis, window.sizes[map.axis]);
       for (const AxisRun& run : map.runs) {
@@ -132,7 +133,7 @@ class Narrower {
   }
 
   // What `maps` read of the operand, laid end to end on each of their axes.
-  Value gather(const Node& node, Window window, Span<NarrowMap> maps) {
+  Value join_reads(const Node& node, Window window, Span<NarrowMap> maps) {
     if (maps.empty()) {
       return product(window.sizes) == 0 ? full(node.dtype, window.sizes, {})
                                         : window_of(node.operand, window);
@@ -142,7 +143,7 @@ class Narrower {
     for (const Interval read : map.reads.empty() ? std::vector<Interval>{{0, 0}} : map.reads) {
       window.offsets[map.axis] = read.begin;
       window.sizes[map.axis] = read.size();
-      parts.push_back(gather(node, window, maps.subspan(1)));
+      parts.push_back(join_reads(node, window, maps.subspan(1)));
     }
     return parts.size() == 1 ? parts[0] : concatenate(parts, map.axis);
   }

@@ -1,4 +1,5 @@
-add_executable(restride_stress_tests ../main.cc aliasing_test.cc calls.cc crowd_test.cc shortage_test.cc)
+add_executable(restride_stress_tests ../main.cc aliasing_test.cc calls.cc crowd_test.cc proportion_test.cc
+  shortage_test.cc)
 target_link_libraries(restride_stress_tests PRIVATE restride_test_support)
 target_compile_options(restride_stress_tests PRIVATE -O0)
 restride_enable_warnings(restride_stress_tests)
