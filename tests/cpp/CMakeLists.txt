@@ -51,7 +51,8 @@ target_compile_options(restride_tests PRIVATE -O0)
 gtest_discover_tests(restride_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS core)
 # With no cache to speak of, small tensors take the paths of those that come from memory.
 add_test(NAME FromMemory COMMAND restride_tests --gtest_filter=RandomChains.*:*Kernels.*:Cast*-*SharedBetweenThreads)
-set_tests_properties(FromMemory PROPERTIES LABELS core ENVIRONMENT "RESTRIDE_CACHE_BYTES=0;RESTRIDE_TEST_CHAINS=1000")
+set_tests_properties(FromMemory PROPERTIES LABELS core
+  ENVIRONMENT "RESTRIDE_CACHE_BYTES=0;RESTRIDE_TEST_CHAINS=$<IF:$<BOOL:${RESTRIDE_SANITIZE}>,300,1000>")
 add_test(NAME FromMemory.Large COMMAND restride_tests --gtest_filter=RandomChains.SharedBetweenThreads)
 set_tests_properties(FromMemory.Large PROPERTIES ENVIRONMENT "RESTRIDE_CACHE_BYTES=0;RESTRIDE_TEST_CHAINS=30")
 if(RESTRIDE_SANITIZE)
