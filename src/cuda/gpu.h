@@ -1,6 +1,7 @@
 // All that the back end asks of CUDA. The runtime provides it, or the emulator.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -9,6 +10,8 @@
 #include "restride/device.h"
 
 namespace restride::cuda {
+
+struct Upload;
 
 /// No call waits for a caller's stream, and each is allowed while any stream is being captured. Those that
 /// can fail throw `DeviceError`.
@@ -47,6 +50,13 @@ class Gpu {
   /// As in restride/streams.h. The second is the one call that does wait.
   virtual void order(CudaStream earlier, CudaStream later) = 0;
   virtual void wait_for(CudaStream stream) = 0;
+
+  /// The lists in which `ResidentTables` leave their memory, which queued work may still read: without the
+  /// default stream's event yet, and with all events.
+  struct {
+    std::atomic<Upload*> unmarked = nullptr;
+    std::atomic<Upload*> marked = nullptr;
+  } orphans;
 };
 
 class Driver {

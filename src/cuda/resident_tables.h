@@ -1,8 +1,7 @@
 #pragma once
 
-#include <atomic>
+#include <memory>
 #include <mutex>
-#include <vector>
 
 #include "cuda/gpu.h"
 
@@ -17,40 +16,20 @@ class ResidentTables {
  public:
   /// Also frees those of earlier plans that are no longer in use. Both calls need a `GpuScope`.
   ResidentTables(Gpu& gpu, std::string_view bytes);
-  /// Call after queueing work outside a capture.
-  void note_use(CudaStream stream);
+  /// Call after queueing work outside a capture. If the end of that cannot be marked, the tables stay for
+  /// good.
+  void note_use(CudaStream stream) noexcept;
 
   ResidentTables(const ResidentTables&) = delete;
   ResidentTables& operator=(const ResidentTables&) = delete;
   /// Makes no call to CUDA, which forbids them where it destroys a graph, and may be gone at exit.
   ~ResidentTables();
 
-  const void* address() const { return held_->memory; }
+  const void* address() const;
 
  private:
-  struct LastUse {
-    uint64_t stream;
-    Gpu::Event event;
-  };
-  struct Held {
-    Gpu* gpu;
-    void* memory = nullptr;
-    std::vector<LastUse> uses = {};
-    std::atomic<bool> ran_on_default_stream = false;
-    Held* next = nullptr;
-
-    void mark(CudaStream stream);
-  };
-  using List = std::atomic<Held*>;
-
-  static void push(List& list, Held* held) noexcept;
-  static void mark_unmarked(Gpu& gpu);
-  static void free_finished(Gpu& gpu) noexcept;
-
-  /// Tables without an owner: those that still lack the default stream's event, and those that have all.
-  static inline List unmarked_ = nullptr;
-  static inline List retired_ = nullptr;
-  std::unique_ptr<Held> held_;
+  Gpu& gpu_;
+  std::unique_ptr<Upload> upload_;
   std::mutex mutex_;
 };
 

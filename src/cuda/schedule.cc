@@ -1,7 +1,6 @@
 #include "cuda/schedule.h"
 
 #include "cuda/resident_tables.h"
-#include "restride/error.h"
 
 namespace restride::cuda {
 
@@ -23,12 +22,8 @@ void Schedule::run(Addresses addresses, CudaStream stream) const {
   if (gpu_.share_with_capture(stream, tables_)) return launch_all(addresses, stream);
   try {
     launch_all(addresses, stream);
-  } catch (const DeviceError&) {
-    // Earlier launches may be queued. If noting that fails too, the first error says more.
-    try {
-      tables_->note_use(stream);
-    } catch (const DeviceError&) {
-    }
+  } catch (...) {
+    tables_->note_use(stream);  // earlier launches may be queued
     throw;
   }
   tables_->note_use(stream);

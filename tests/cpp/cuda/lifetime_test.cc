@@ -137,5 +137,16 @@ TEST_F(Lifetime, AFailedLaunchKeepsWhatEarlierOnesNeed) {
   gpu.drain(first);
 }
 
+TEST_F(Lifetime, TablesStayIfTheEndOfTheirWorkCannotBeMarked) {
+  static QueueingGpu other_gpu;
+  cuda::set_driver(&other_gpu);
+  other_gpu.fails_next_record = true;
+  transpose_into(out, first);
+  tables_in_use();
+  other_gpu.drain(first);
+  EXPECT_EQ(out, transposed);
+  cuda::set_driver(&gpu);
+}
+
 }  // namespace
 }  // namespace restride::test

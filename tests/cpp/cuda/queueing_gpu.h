@@ -71,6 +71,7 @@ class QueueingGpu final : public cuda::EmulatedGpu, public cuda::Driver {
   }
   void record(Event event, CudaStream stream) override {
     if (captures_.contains(stream.handle)) throw DeviceError("an event was recorded in a capture");
+    if (std::exchange(fails_next_record, false)) throw DeviceError("recording failed");
     ++*static_cast<int*>(event);
     queue(stream).work.emplace_back([event] { --*static_cast<int*>(event); });
   }
@@ -83,6 +84,7 @@ class QueueingGpu final : public cuda::EmulatedGpu, public cuda::Driver {
   int scopes = 0;
   int events = 0;
   int launches_until_failure = -1;
+  bool fails_next_record = false;
   std::set<void*> scratch;
 
  private:
