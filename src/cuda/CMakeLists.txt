@@ -34,6 +34,8 @@ target_include_directories(restride_cuda_kernels PRIVATE ..)
 # Registers that spill or an array in local memory would cost bandwidth without failing any test.
 target_compile_options(restride_cuda_kernels PRIVATE -Xptxas=-warn-spills,-warn-lmem-usage
   $<$<BOOL:${RESTRIDE_WERROR}>:-Werror=all-warnings>)
+# A parent project's --use_fast_math would otherwise make casts flush subnormal numbers.
+target_compile_options(restride_cuda_kernels PRIVATE --ftz=false)
 target_sources(restride PRIVATE $<TARGET_OBJECTS:restride_cuda_kernels>)
 
 list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE cuda_includes)

@@ -1,8 +1,7 @@
 // The only file that calls CUDA.
+#include "base/lazy.h"
 #include "cuda/gpu.h"
 #include "tensor/fail.h"
-
-#include "base/lazy.h"
 
 #ifdef RESTRIDE_HAS_CUDA
 #include <cuda.h>
@@ -27,7 +26,10 @@ bool succeeded(cudaError_t status) {
   return status == cudaSuccess;
 }
 
-cudaStream_t native(CudaStream stream) { return static_cast<cudaStream_t>(stream.handle); }
+// To CUDA, null is each thread's own stream if a parent project defines CUDA_API_PER_THREAD_DEFAULT_STREAM.
+cudaStream_t native(CudaStream stream) {
+  return stream.handle == nullptr ? cudaStreamLegacy : static_cast<cudaStream_t>(stream.handle);
+}
 
 // While any stream is being captured, CUDA refuses calls that might wait for it, even in other threads. None
 // of the calls in these scopes does.
@@ -256,8 +258,7 @@ class RuntimeDriver final : public Driver {
   [[noreturn]] static void refuse() {
     throw DeviceError(
         "cuda: the tensors are on a GPU, but restride was built without its CUDA back end; build it again "
-        "with nvcc "
-        "on the PATH");
+        "with nvcc on the PATH");
   }
 };
 
