@@ -55,7 +55,7 @@ Job write_job(Family family, const Nest& nest, int64_t words_per_run, TableWrite
   job.words_per_run = Divisor<Index>::of(words_per_run);
   job.position_mask = nest.repeats(source) ? kWord - 1 : ~Index{0};
   const int64_t tiles_per_repeat = ceil_div(nest.steps() * words_per_run, kTileWords * repeats);
-  job.repeats = Divisor<uint32_t>::of(repeats);
+  job.repeats = tile_divisor(repeats);
   job.tiles_per_repeat = tiles_per_repeat;
   return {tables.add(jobs), tiles_per_repeat * repeats};
 }

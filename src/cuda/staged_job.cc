@@ -206,8 +206,7 @@ class StagedJobWriter {
       for (const Side* side : {&reads_, &writes_}) {
         for (const Window& window : side->windows) strides.push_back(window.track->strides[loop]);
       }
-      // A count that does not fit is refused when the grid is laid out.
-      loops.push_back({Divisor<uint32_t>::of(std::min<int64_t>(count, INT32_MAX)), steps, last_start});
+      loops.push_back({tile_divisor(count), steps, last_start});
       tiles *= count;
     }
     job.tiles_per_row = overlapping < 0 ? Divisor<uint32_t>::of(1) : loops.front().tiles;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <span>
 #include <string>
@@ -16,6 +17,11 @@ struct Job {
   TableOffset at;
   int64_t tiles;
 };
+
+/// For a factor of a job's tiles. One that does not fit is refused when the grid is laid out.
+inline Divisor<uint32_t> tile_divisor(int64_t count) {
+  return Divisor<uint32_t>::of(std::min<int64_t>(count, INT32_MAX));
+}
 
 /// What a launch needs besides the addresses.
 struct Launch {

@@ -67,6 +67,9 @@ TEST_F(Errors, NoSuchDevice) {
 TEST_F(Errors, MoreBlocksThanAGridHolds) {
   const Value endless = full(u8, {int64_t{1} << 50}, 0);
   EXPECT_REFUSED(Plan({}, {endless}, {}, Device::cuda()), ErrorKind::value, "too large for a GPU");
+  const Value row(TensorDesc(u8, {1 << 16}));
+  const Value rows = restride::broadcast_to(row, {int64_t{1} << 32, 1 << 16});
+  EXPECT_REFUSED(Plan({row}, {rows}, {}, Device::cuda()), ErrorKind::value, "too large for a GPU");
 }
 
 TEST_F(Errors, NoDriverOrNoBackEnd) {
