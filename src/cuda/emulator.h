@@ -4,15 +4,22 @@
 #include <map>
 #include <mutex>
 
+#include "cuda/checked_machine.h"
 #include "cuda/gpu.h"
 
 namespace restride::cuda {
 
 /// Does all work at once. It throws `DeviceError` for what would fault or race on a GPU: a misaligned access,
-/// one outside shared memory or the tables, and two threads that meet in shared memory with no barrier
-/// between them.
+/// one out of bounds, two threads that meet in shared memory with no barrier between them, and a result that
+/// depends on the order of blocks.
 class EmulatedGpu : public Gpu {
  public:
+  using Kernel = void(CheckedMachine& machine, const Grid& grid, uint32_t block);
+  /// The kernel as the C++ compiler builds it.
+  static Kernel run_source;
+
+  explicit EmulatedGpu(Kernel* kernel = run_source) : kernel_(kernel) {}
+
   void* enter() override { return nullptr; }
   void leave(void* /*previous*/) noexcept override {}
 
@@ -34,18 +41,34 @@ class EmulatedGpu : public Gpu {
   void order(CudaStream /*earlier*/, CudaStream /*later*/) override {}
   void wait_for(CudaStream /*stream*/) override {}
 
+  /// While any tensor is declared, all memory but those, the tables and scratch is out of bounds.
+  void declare_tensor(const void* memory, size_t size);
+  void forget_tensor(const void* memory) noexcept;
   size_t uploads() const;
 
  private:
+  using Sizes = std::map<Address, size_t>;
+
+  void* new_memory(size_t size, Sizes& sizes);
+  void delete_memory(void* memory, Sizes& sizes) noexcept;
+  Allocation upload_at(const void* memory) const;
+  std::vector<Allocation> memory_beside(Allocation tables) const;
+
+  Kernel* kernel_;
   mutable std::mutex mutex_;
-  std::map<Address, size_t> upload_sizes_;
+  Sizes uploads_;
+  Sizes scratch_;
+  Sizes tensors_;
 };
 
 /// Two GPUs, so that they can be mixed up.
 class EmulatedDriver final : public Driver {
  public:
+  explicit EmulatedDriver(EmulatedGpu::Kernel* kernel = EmulatedGpu::run_source)
+      : gpus_{EmulatedGpu(kernel), EmulatedGpu(kernel)} {}
+
   int device_count() override { return std::size(gpus_); }
-  Gpu& open(int index) override { return gpus_[index]; }
+  EmulatedGpu& open(int index) override { return gpus_[index]; }
 
  private:
   EmulatedGpu gpus_[2];

@@ -106,6 +106,7 @@ class StagedTile {
     }
     if (!kIsAligned && (any_bits & kRagged) != 0) return false;
 
+    // Unlike a `Fetch`, this reads a word twice rather than ask whether it needs two, which takes branches.
     Word low[kCount];
     Word high[kCount];
     RESTRIDE_UNROLL

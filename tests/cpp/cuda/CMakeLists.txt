@@ -22,6 +22,21 @@ if(cuda_options)
   set_source_files_properties(device_memory.cc stream_test.cc PROPERTIES COMPILE_OPTIONS "${cuda_options}")
 endif()
 
+# Off by default, since another nvcc may use instructions that the translator does not know.
+option(RESTRIDE_TEST_PTX "Make the emulator run the PTX from nvcc, instead of the kernel's source" OFF)
+if(RESTRIDE_TEST_PTX)
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  set(kernel ${PROJECT_SOURCE_DIR}/src/cuda/kernel)
+  file(GLOB kernel_files ${kernel}/*)
+  add_custom_command(OUTPUT kernel_ptx.cc DEPENDS ${kernel_files} ptx/translate.py
+    COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 -I${PROJECT_SOURCE_DIR}/src -ptx ${kernel}/entry.cu -o kernel.ptx
+    COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/ptx/translate.py kernel.ptx kernel_ptx.cc)
+  target_sources(restride_cuda_tests PRIVATE kernel_ptx.cc)
+  set_source_files_properties(kernel_ptx.cc PROPERTIES COMPILE_OPTIONS "-O1;-fwrapv;-w"
+    INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/src;${CMAKE_CURRENT_SOURCE_DIR}")
+  set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS RESTRIDE_TEST_PTX)
+endif()
+
 gtest_discover_tests(restride_cuda_tests TEST_PREFIX CudaEmulated. DISCOVERY_MODE PRE_TEST
   TEST_FILTER -RandomChains.SharedBetweenThreads)
 # The emulator takes long over tensors of megabytes.

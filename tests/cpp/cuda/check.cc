@@ -14,10 +14,8 @@ namespace {
 struct OnDevice {
   OnDevice(const Image& image, Position position, bool is_output) : placed(image, position) {
     is_output ? placed.poison() : placed.load_read_only();
-    const View host = placed.view();
-    uint8_t* lowest = static_cast<uint8_t*>(host.data) - image.origin();
-    const size_t lead = reinterpret_cast<uintptr_t>(lowest) % 256;
-    address = mirror.emplace(lowest - lead, lead + image.bytes().size()).data() + lead + image.origin();
+    uint8_t* lowest = static_cast<uint8_t*>(placed.view().data) - image.origin();
+    address = mirror.emplace(lowest, image.bytes().size()).data() + image.origin();
   }
 
   Placed placed;

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "cuda/emulator.h"
 #include "support/random.h"
 
 namespace restride::cuda {
@@ -26,7 +27,10 @@ class Machine : public testing::Test {
 
   Word table = {};
   Address address = reinterpret_cast<Address>(&table);
-  CheckedMachine machine{address, sizeof table, {&address, 1}};
+  Word words[2] = {};
+  Address tensor = reinterpret_cast<Address>(words);
+  Allocation memory{tensor + 1, tensor + sizeof words - 1};
+  CheckedMachine machine{{address, address + sizeof table}, {&address, 1}, {&memory, 1}};
   uint32_t sum = 0;
 };
 
@@ -61,12 +65,49 @@ TEST_F(Machine, ForgetsSharedMemoryBetweenBlocks) {
 }
 
 TEST_F(Machine, FindsMisalignedAndStrayAccesses) {
-  EXPECT_THROW(machine.load<Word>(address + 8), DeviceError);
-  EXPECT_THROW(machine.store(address + 2, uint32_t{0}), DeviceError);
+  EXPECT_THROW(machine.load<Word>(tensor + 8), DeviceError);
+  EXPECT_THROW(machine.store(tensor + 2, uint32_t{0}), DeviceError);
+  EXPECT_THROW(machine.table<uint32_t>(2), DeviceError);
   EXPECT_THROW(machine.shared<uint16_t>(1), DeviceError);
   EXPECT_THROW(machine.shared<uint8_t>(kSharedBytes), DeviceError);
   EXPECT_THROW(machine.table<uint8_t>(sizeof table), DeviceError);
   EXPECT_THROW(machine.address(1), DeviceError);
+}
+
+TEST_F(Machine, FindsAWordThatReachesOutsideATensor) {
+  EXPECT_EQ(machine.load<uint8_t>(memory.begin) + machine.load<uint8_t>(memory.end - 1), 0);
+  for (const Address word : {tensor, tensor + kWord}) {
+    EXPECT_THAT([&] { machine.load<Word>(word); }, ThrowsMessage<DeviceError>(HasSubstr("outside all")));
+    EXPECT_THAT([&] { machine.store(word, Word{}); }, ThrowsMessage<DeviceError>(HasSubstr("outside all")));
+  }
+}
+
+TEST_F(Machine, FindsABarrierThatNotAllThreadsReach) {
+  EXPECT_THAT([&] { machine.for_each_thread([&](uint32_t /*thread*/) { machine.sync(); }); },
+              ThrowsMessage<DeviceError>(HasSubstr("a barrier of its own")));
+}
+
+// Runs two blocks on one number.
+void launch_on_a_number(EmulatedGpu::Kernel* kernel) {
+  EmulatedGpu gpu(kernel);
+  uint32_t number = 0;
+  const auto address = reinterpret_cast<Address>(&number);
+  const std::shared_ptr<void> tables(gpu.upload("tables"), [&](void* memory) { gpu.free_upload(memory); });
+  gpu.launch({tables.get(), 0, {}}, 2, {&address, 1}, {});
+}
+
+TEST(Emulator, FindsAResultThatDependsOnTheOrderOfBlocks) {
+  launch_on_a_number([](auto& machine, auto&, uint32_t) { machine.store(machine.address(0), 7U); });
+  const std::array<EmulatedGpu::Kernel*, 3> races = {
+      [](auto& machine, auto&, uint32_t block) { machine.store(machine.address(0), block); },
+      [](CheckedMachine& machine, auto&, uint32_t) {
+        machine.store(machine.address(0), machine.load<uint32_t>(machine.address(0)) + 1);
+      },
+      [](CheckedMachine& machine, auto&, uint32_t block) {
+        if (block == 0) machine.store(machine.address(0), machine.shared<uint32_t>(0));
+      }};
+  for (EmulatedGpu::Kernel* race : races)
+    EXPECT_THAT([&] { launch_on_a_number(race); }, ThrowsMessage<DeviceError>(HasSubstr("order of blocks")));
 }
 
 template <class Index>

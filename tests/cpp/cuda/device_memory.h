@@ -7,8 +7,9 @@ namespace restride::test {
 
 inline bool on_real_gpu = false;
 
-/// A copy of some host memory on the GPU, in an allocation of exactly that size so that compute-sanitizer
-/// sees any stray access. The emulator uses the host memory itself, with its guard pages.
+/// A copy of some host memory on the GPU, at the same alignment and in an allocation that ends with it, so
+/// that compute-sanitizer sees stray accesses. The emulator uses the host memory itself, and learns its
+/// bounds.
 class Mirror {
  public:
   Mirror(void* host, size_t size);
