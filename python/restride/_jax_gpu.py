@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import queue
 import threading
@@ -57,7 +58,14 @@ class _Holder:
     def hold(self, device: int, owners: object) -> None:
         self.held.put((device, owners))
         if self._started.acquire(blocking=False):
-            threading.Thread(target=self._release_forever, name="restride-jax", daemon=True).start()
+            thread = threading.Thread(target=self._release_forever, name="restride-jax", daemon=True)
+            thread.start()
+            atexit.register(self._finish, thread)
+
+    def _finish(self, thread: threading.Thread) -> None:
+        """The thread must be out of CUDA, and the work off JAX's memory, before either shuts down."""
+        if thread.is_alive():  # it is not in a forked child
+            self.held.join()
 
     def _release_forever(self) -> None:
         while True:

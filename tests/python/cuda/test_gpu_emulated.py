@@ -2,6 +2,8 @@
 
 import gc
 import os
+import subprocess
+import sys
 import threading
 import weakref
 
@@ -124,6 +126,17 @@ def test_jaxs_memory_is_held_until_the_stream_is_done(emulated_jax, monkeypatch,
     emulated_jax.held.join()
     gc.collect()
     assert alive() is None
+
+
+def test_an_exit_waits_for_the_work_on_jaxs_memory():
+    pytest.importorskip("jax")
+    script = """if True:
+        import time
+        from restride import _core, _jax_gpu
+        _core.wait_for_stream = lambda device, stream: time.sleep(1) or print("done")
+        _jax_gpu.GPU.hold_until_done(0, object())
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], text=True, timeout=300) == "done\n"
 
 
 def test_a_result_that_jax_would_narrow_is_refused(emulated_jax):
