@@ -27,7 +27,7 @@ class RESTRIDE_API Runner {
   ~Runner();
 
   /// Runs every step and allocates nothing. The buffers may be others each time. One that is null, is less
-  /// aligned than was declared, or overlaps an output is refused before anything is written.
+  /// aligned than was declared, or overlaps an output or an arena is refused before anything is written.
   void run(Span<const void*> inputs, Span<void*> outputs);
   /// The same, but first checks each view against the descriptor that the graph was given.
   void run_checked(Span<ConstView> inputs, Span<View> outputs);

@@ -1,7 +1,7 @@
 // A graph as the caller built it: what the planner and the validator both start from.
 #pragma once
 
-#include "graph/tables.h"
+#include "graph/containers.h"
 #include "restride/graph.h"
 
 namespace restride {

@@ -1,7 +1,8 @@
 // `Graph::plan`: drafts with all the aliases that are possible, then takes back those that cost too much
 // memory.
 #include "graph/emit/emit.h"
-#include "graph/memory.h"
+#include "graph/memory/fast.h"
+#include "graph/memory/pins.h"
 #include "graph/validate/structure.h"
 #include "tensor/fail.h"
 

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "graph/tables.h"
+#include "graph/containers.h"
 #include "restride/schedule.h"
 
 namespace restride::graph {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "graph/aligned_buffer.h"
 #include "restride/schedule_runner.h"
 #include "runtime/aliasing.h"
 #include "tensor/fail.h"
@@ -12,13 +13,16 @@ bool is_multiple(const void* address, int64_t alignment) {
 }
 
 std::byte* arena_at(const char* name, void* given, int64_t size, int64_t alignment, Buffer& own) {
-  if (given == nullptr) {
-    own = Buffer(size + alignment);
-    return own.data() + (-reinterpret_cast<intptr_t>(own.data()) & (alignment - 1));
-  }
+  if (given == nullptr) return graph::allocate_aligned(size, alignment, own);
   if (!is_multiple(given, alignment))
     fail("runner", "the ", name, " must start at a multiple of ", alignment, " bytes");
   return static_cast<std::byte*>(given);
+}
+
+// Whether the bytes `range` from `address` reach into the first `size` of `arena`.
+bool meets(const void* address, ByteRange range, const std::byte* arena, int64_t size) {
+  const int64_t distance = reinterpret_cast<intptr_t>(address) - reinterpret_cast<intptr_t>(arena);
+  return std::max<int64_t>(distance + range.begin, 0) < std::min(distance + range.end, size);
 }
 
 // The arguments of one step. Descriptors are made once, and each run only fills in the addresses.
@@ -36,6 +40,8 @@ struct Runner::Impl {
     for (const Schedule::Step& step : schedule.steps) calls.push_back(prepare(step));
     arena = arena_at("arena", options.arena, schedule.arena_bytes, schedule.arena_alignment, own_arena);
     fast = arena_at("fast memory", options.fast, schedule.fast_bytes, schedule.arena_alignment, own_fast);
+    if (meets(fast, {0, schedule.fast_bytes}, arena, schedule.arena_bytes))
+      fail("runner", "the fast memory overlaps the arena");
     for (const int id : schedule.inputs) input_descs.push_back(schedule.tensors[id].desc);
     for (const int id : schedule.outputs) output_descs.push_back(schedule.tensors[id].desc);
     inputs.resize(input_descs.size());
@@ -89,11 +95,17 @@ struct Runner::Impl {
   void check_addresses_of(const char* role, Span<int> tensors, const std::vector<Address>& addresses) const {
     for (size_t i = 0; i < tensors.size(); ++i) {
       const Schedule::Tensor& tensor = schedule.tensors[tensors[i]];
-      const int64_t alignment = schedule.allocations[tensor.allocation].alignment;
+      const Schedule::Allocation& allocation = schedule.allocations[tensor.allocation];
       if (tensor.desc.size() == 0) continue;
       if (addresses[i] == nullptr) fail("run", role, " '", tensor.name, "' has a null address");
-      if (!is_multiple(addresses[i], alignment))
-        fail("run", role, " '", tensor.name, "' was declared to lie at a multiple of ", alignment, " bytes");
+      if (!is_multiple(addresses[i], allocation.alignment)) {
+        fail("run", role, " '", tensor.name, "' was declared to lie at a multiple of ", allocation.alignment,
+             " bytes");
+      }
+      const ByteRange range{allocation.offset, allocation.offset + allocation.size};
+      if (meets(addresses[i], range, arena, schedule.arena_bytes) ||
+          meets(addresses[i], range, fast, schedule.fast_bytes))
+        fail("run", role, " '", tensor.name, "' overlaps the arena or the fast memory");
     }
   }
 

@@ -2,7 +2,8 @@
 
 #include <numeric>
 
-#include "graph/memory.h"
+#include "graph/aligned_buffer.h"
+#include "graph/memory/fast.h"
 
 namespace restride::graph {
 namespace {
@@ -111,10 +112,9 @@ class Allocator {
         schedule_.constants.push_back(as_input(draft_.op_of(id).node()).data);
       } else if (tensor.role == Role::folded && (is_folded[id] || !draft_.lifetimes[id].empty())) {
         add(id, Memory::constant, schedule_.constants.size());
-        const auto& buffer =
-            schedule_.folded.emplace_back(std::make_shared<Buffer>(tensor.span() + tensor.port->alignment));
-        const auto address = reinterpret_cast<intptr_t>(buffer->data());
-        schedule_.constants.push_back(buffer->data() + (-address & (tensor.port->alignment - 1)));
+        const auto buffer = std::make_shared<Buffer>();
+        schedule_.constants.push_back(allocate_aligned(tensor.span(), tensor.port->alignment, *buffer));
+        schedule_.folded.push_back(buffer);
       }
     }
   }

@@ -43,7 +43,7 @@ class Brancher {
     /// The lowest start for a section that no candidate is placed in now.
     int64_t next_level = 0;
     /// The lowest end for a postponed item.
-    int64_t postponed_end = kMaxBytes;
+    int64_t postponed_end = kMaxHeight;
   };
 
   bool is_candidate(int item, Sections valley) const;

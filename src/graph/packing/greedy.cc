@@ -20,8 +20,8 @@ class Skyline {
   int64_t height(Sections stretch) const { return height_[stretch.begin]; }
 
   int64_t lower_neighbour(Sections stretch) const {
-    const int64_t left = stretch.begin > 0 ? height_[begin_[stretch.begin]] : kMaxBytes;
-    const int64_t right = stretch.end < std::ssize(end_) ? height_[stretch.end] : kMaxBytes;
+    const int64_t left = stretch.begin > 0 ? height_[begin_[stretch.begin]] : kMaxHeight;
+    const int64_t right = stretch.end < std::ssize(end_) ? height_[stretch.end] : kMaxHeight;
     return std::min(left, right);
   }
 

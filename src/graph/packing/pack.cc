@@ -22,7 +22,7 @@ void check_buffers(std::string_view operation, Span<PackBuffer> buffers) {
   if (buffers.size() > kMaxBuffers) {
     fail(ErrorKind::overflow, operation, "there are ", buffers.size(), " buffers; the most is ", kMaxBuffers);
   }
-  int64_t room = packing::kMaxBytes;
+  int64_t room = packing::kMaxHeight;
   for (size_t i = 0; i < buffers.size(); ++i) {
     const auto& [lower, upper, size, alignment] = buffers[i];
     if (size < 0) fail(operation, "buffer ", i, " has size ", size, "; it must not be negative");

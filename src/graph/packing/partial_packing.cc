@@ -43,8 +43,8 @@ bool PartialPacking::fits_at(int item, int64_t offset) const {
 }
 
 int64_t PartialPacking::wall_height(Sections range) const {
-  return std::min(joined(range.begin) ? floor_[range.begin - 1] : kMaxBytes,
-                  joined(range.end) ? floor_[range.end] : kMaxBytes);
+  return std::min(joined(range.begin) ? floor_[range.begin - 1] : kMaxHeight,
+                  joined(range.end) ? floor_[range.end] : kMaxHeight);
 }
 
 Sections PartialPacking::stretch_at(int section) const {

@@ -42,7 +42,7 @@ class PartialPacking {
   Sections with_walls(Sections range) const {
     return {range.begin - joined(range.begin), range.end + joined(range.end)};
   }
-  /// The lower floor of those two sections, or kMaxBytes if there is neither.
+  /// The lower floor of those two sections, or kMaxHeight if there is neither.
   int64_t wall_height(Sections range) const;
   /// The joined sections around `section` that have its floor.
   Sections stretch_at(int section) const;

@@ -10,7 +10,7 @@
 namespace restride::packing {
 
 /// Sizes and alignments add up to at most this, so that a few heights can be added without overflow.
-inline constexpr int64_t kMaxBytes = int64_t{1} << 61;
+inline constexpr int64_t kMaxHeight = int64_t{1} << 61;
 
 inline int64_t round_up(int64_t value, int64_t multiple) {
   const int64_t mask = multiple - 1;

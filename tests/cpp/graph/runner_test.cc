@@ -3,6 +3,7 @@
 
 #include "graph/random_graph.h"
 #include "support/allocations.h"
+#include "support/errors.h"
 
 namespace restride::test {
 namespace {
@@ -61,6 +62,24 @@ TEST(Runner, WorkspaceOfAPlanLiesInTheArena) {
   const Schedule::Step& move = schedule.steps.at(0);
   ASSERT_GT(move.plan->workspace_size(), 0);
   EXPECT_EQ(schedule.arena_bytes, move.plan->workspace_size());
+}
+
+TEST(Runner, RefusesMemoryThatOverlapsAnArena) {
+  Graph graph;
+  Value x = graph.input("x", {u8, {64}});
+  for (const bool prefers_fast : {false, true, false})
+    x = graph.kernel(
+        {"work", {x}, {{.dtype = u8, .shape = {64}, .prefers_fast = prefers_fast}}, do_nothing})[0];
+  graph.output("y", x);
+  const Schedule schedule = graph.plan({.fast_capacity = 64});
+  const Buffer memory(256);
+  const auto at = [&](int offset) { return static_cast<void*>(memory.data() + offset); };
+  EXPECT_REFUSED(Runner(schedule, {at(64), at(64)}), ErrorKind::value, "the fast memory overlaps the arena");
+
+  Runner runner(schedule, {at(64), at(128)});
+  runner.run({at(0)}, {at(192)});
+  EXPECT_REFUSED(runner.run({at(1)}, {at(192)}), ErrorKind::value, "input 'x' overlaps the arena");
+  EXPECT_REFUSED(runner.run({at(0)}, {at(191)}), ErrorKind::value, "output 'y' overlaps the arena");
 }
 
 TEST(Runner, ThreadsShareOneScheduleWithAnArenaEach) {
