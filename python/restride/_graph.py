@@ -133,6 +133,8 @@ class Graph:
 
     def validate(self, schedule: Schedule) -> None:
         """Raises unless `schedule` is right for this graph. It runs stand-ins for the kernels."""
+        if not isinstance(schedule, Schedule):
+            raise TypeError(f"validate: schedule must be a Schedule, not {type(schedule).__name__}")
         self._builder.validate(schedule._program.planned)
 
 

@@ -123,16 +123,18 @@ class GraphBuilder {
            take_in({value, "define", "value"}).value);
   }
 
-  PlannedGraph plan(bool always_copy, int64_t fast_capacity, int64_t alignment, double pin_ratio,
-                    bool keep_constant_parts, double time_limit) const {
+  PlannedGraph plan(nb::handle always_copy, nb::handle fast_capacity, nb::handle alignment,
+                    nb::handle pin_ratio, nb::handle keep_constant_parts, nb::handle time_limit) const {
+    PlanOptions options{
+        .always_copy = Argument(always_copy, "plan", "always_copy").to_bool(false),
+        .fast_capacity = Argument(fast_capacity, "plan", "fast_capacity").to_int(),
+        .alignment = Argument(alignment, "plan", "alignment").to_int(),
+        .pin_ratio = to_double({pin_ratio, "plan", "pin_ratio"}),
+        .keep_constant_parts = Argument(keep_constant_parts, "plan", "keep_constant_parts").to_bool(false),
+        .time_limit = to_double({time_limit, "plan", "time_limit"})};
     Schedule schedule = read_without_gil([&](const Graph& graph, LongWork& work) {
-      return graph.plan({.always_copy = always_copy,
-                         .fast_capacity = fast_capacity,
-                         .alignment = alignment,
-                         .pin_ratio = pin_ratio,
-                         .keep_constant_parts = keep_constant_parts,
-                         .time_limit = time_limit,
-                         .poll = work.poll()});
+      options.poll = work.poll();
+      return graph.plan(options);
     });
     return {std::move(schedule), types_, owners_};
   }
@@ -202,10 +204,10 @@ void define_graph_builder(nb::module_& module) {
       .def("label", &GraphBuilder::label, any("value"), any("name"), any("tags"))
       .def("declare", &GraphBuilder::declare, any("name"), any("shape"), any("dtype"))
       .def("define", &GraphBuilder::define, any("declared"), any("value"))
-      .def("plan", &GraphBuilder::plan, nb::kw_only(), "always_copy"_a = defaults.always_copy,
-           "fast_capacity"_a = defaults.fast_capacity, "alignment"_a = defaults.alignment,
-           "pin_ratio"_a = defaults.pin_ratio, "keep_constant_parts"_a = defaults.keep_constant_parts,
-           "time_limit"_a = defaults.time_limit)
+      .def("plan", &GraphBuilder::plan, nb::kw_only(), any("always_copy") = defaults.always_copy,
+           any("fast_capacity") = defaults.fast_capacity, any("alignment") = defaults.alignment,
+           any("pin_ratio") = defaults.pin_ratio, any("keep_constant_parts") = defaults.keep_constant_parts,
+           any("time_limit") = defaults.time_limit)
       .def("validate", &GraphBuilder::check, "planned"_a);
 }
 

@@ -1,7 +1,7 @@
 // The extension's part of `restride.Graph`, whose Python classes check names and keep the kernels' functions.
 #pragma once
 
-#include "python_api.h"
+#include "arguments/argument.h"
 
 namespace restride::python {
 
@@ -10,6 +10,12 @@ nb::list list_of(const Items& items, Convert convert) {
   nb::list list;
   for (const auto& item : items) list.append(convert(item));
   return list;
+}
+
+inline double to_double(const Argument& number) {
+  double value = 0;
+  if (!nb::try_cast(number.object(), value)) number.reject(ErrorKind::type, "a number");
+  return value;
 }
 
 void define_graph_builder(nb::module_& module);

@@ -25,8 +25,7 @@ nb::object pack_buffers(nb::handle rows, nb::handle capacity, nb::handle time_li
   const std::vector<PackBuffer> buffers = to_buffers({rows, "pack", "buffers"});
   PackOptions options;
   if (!capacity.is_none()) options.capacity = Argument(capacity, "pack", "capacity").to_int();
-  if (!nb::try_cast(time_limit, options.time_limit))
-    Argument(time_limit, "pack", "time_limit").reject(ErrorKind::type, "a number of seconds");
+  options.time_limit = to_double({time_limit, "pack", "time_limit"});
 
   std::vector<int64_t> offsets;
   {

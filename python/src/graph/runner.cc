@@ -1,9 +1,12 @@
 // Runs a schedule, and shows each kernel its tensors as NumPy arrays.
 #include <algorithm>
+#include <memory>
 #include <optional>
 
-#include "arrays/result.h"
+#include "arrays/storage.h"
+#include "arrays/tensor.h"
 #include "errors.h"
+#include "gil_release.h"
 #include "graph/definitions.h"
 #include "graph/planned_graph.h"
 #include "restride/schedule_runner.h"
@@ -22,6 +25,17 @@ std::vector<int64_t> bytes_between_kernels(const Schedule& schedule) {
     for (const int id : step.outputs) gaps.back() += GilRelease::weight_of(schedule.tensors[id].desc);
   }
   return gaps;
+}
+
+/// The physical axes of `desc` at `data`, which `owner` keeps alive.
+nb::object as_array(const void* data, const TensorDesc& desc, const ElementType& type, int flags,
+                    nb::handle owner) {
+  const Dims shape = desc.physical_shape(), strides = desc.physical_strides();
+  nb::object array =
+      checked(PyArray_NewFromDescr(&PyArray_Type, as_descr(type.descr().release()), std::ssize(shape),
+                                   shape.data(), strides.data(), const_cast<void*>(data), flags, nullptr));
+  if (PyArray_SetBaseObject(as_ndarray(array), owner.inc_ref().ptr()) < 0) throw nb::python_error();
+  return array;
 }
 
 /// One call of `GraphRunner::run`. It gives up the GIL for large moves.
@@ -47,7 +61,7 @@ class Run {
     Py_ssize_t port = 0;
     const auto add = [&](const auto& view, int flags) {
       PyTuple_SET_ITEM(arrays.ptr(), port,
-                       as_array(view.data, view.desc, types[port], flags).release().ptr());
+                       as_array(view.data, view.desc, types[port], flags, owner_).release().ptr());
       ++port;
     };
     for (const ConstView& input : call.inputs) add(input, 0);
@@ -56,7 +70,7 @@ class Run {
     if (!call.scratch.empty()) {
       keywords = nb::dict();
       keywords["scratch"] = as_array(call.scratch.data(), {u8, {std::ssize(call.scratch)}},
-                                     ElementType::from_name("uint8").value(), NPY_ARRAY_WRITEABLE);
+                                     ElementType::from_name("uint8").value(), NPY_ARRAY_WRITEABLE, owner_);
     }
     PyObject* function = PyTuple_GET_ITEM(functions_.ptr(), call.kernel);
     if (!nb::steal(PyObject_Call(function, arrays.ptr(), keywords.ptr())).is_valid())
@@ -77,15 +91,6 @@ class Run {
       error.value().attr("add_note")(joined({"in the graph's kernel '", step->name, "'"}).c_str());
     }
     throw std::move(error);
-  }
-
-  nb::object as_array(const void* data, const TensorDesc& desc, const ElementType& type, int flags) const {
-    const Dims shape = desc.physical_shape(), strides = desc.physical_strides();
-    nb::object array =
-        checked(PyArray_NewFromDescr(&PyArray_Type, as_descr(type.descr().release()), std::ssize(shape),
-                                     shape.data(), strides.data(), const_cast<void*>(data), flags, nullptr));
-    if (PyArray_SetBaseObject(as_ndarray(array), owner_.inc_ref().ptr()) < 0) throw nb::python_error();
-    return array;
   }
 
   const PlannedGraph& planned_;
@@ -161,7 +166,14 @@ class GraphRunner {
     if (!tensor.desc.is_dense())
       fail(ErrorKind::value, "run", {"output '", tensor.name, "' has strides of its own, so pass it in out"});
     const TensorDesc dense(tensor.desc.dtype(), tensor.desc.shape(), tensor.desc.layout());
-    return Destination(dense, planned_.types.outputs[index], numpy_kind()).finish();
+    const auto alignment = static_cast<size_t>(planned_.schedule.allocations[tensor.allocation].alignment);
+    size_t room = dense.byte_size() + alignment - 1;
+    const nb::object storage = new_storage(static_cast<int64_t>(room));
+    void* data = data_of(storage);
+    std::align(alignment, dense.byte_size(), data, room);
+    nb::object array = as_array(data, dense, planned_.types.outputs[index], NPY_ARRAY_WRITEABLE, storage);
+    if (dense.layout().is_row_major()) return array;
+    return to_python(Tensor{std::move(array), dense.layout(), dense.shape()});
   }
 
   const PlannedGraph& planned_;

@@ -191,6 +191,13 @@ def test_the_validator_refuses_the_schedule_of_another_graph():
         (lambda g, x: g.embed([x], X.shape), TypeError, r"embed: parts must be .*\(value, offsets\)"),
         (lambda g, x: g.embed([(x, (0, 1, 0, 0))], X.shape), ValueError, "embed"),
         (lambda g, x: g.plan(capacity=1), TypeError, "no option 'capacity'"),
+        (lambda g, x: g.plan(fast_capacity=1e6), TypeError, "plan: fast_capacity must be an integer"),
+        (
+            lambda g, x: g.plan(always_copy=np.True_, time_limit=None),
+            TypeError,
+            "time_limit must be a number",
+        ),
+        (lambda g, x: g.validate(None), TypeError, "schedule must be a Schedule"),
     ],
 )
 def test_an_error_leaves_the_graph_as_it_was(build, error, message):

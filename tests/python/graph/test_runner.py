@@ -22,6 +22,13 @@ def schedule_with(kernel, **output):
     return graph.plan()
 
 
+def test_a_new_output_has_the_alignment_that_was_declared():
+    runner = schedule_with(np.abs, alignment=1 << 22).runner()
+    for y in [runner.run({"x": X})["y"] for _ in range(3)]:
+        assert y.ctypes.data % (1 << 22) == 0
+        np.testing.assert_array_equal(y, X.T)
+
+
 def test_a_kernel_writes_straight_into_the_callers_array():
     out, addresses = np.empty(X.T.shape, "f4"), []
     results = schedule_with(lambda x, y: addresses.append(y.ctypes.data)).run({"x": X}, out={"y": out})
