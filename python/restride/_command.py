@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import io
 import json
 import os
 import re
+import secrets
 import shutil
 import signal
+import stat
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -41,13 +44,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def printable(text: str) -> str:
+def _printable(text: str) -> str:
     """Names come from the model, and must not steer the terminal."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _fail(message: str) -> int:
-    print(f"restride: {printable(message.strip())}", file=sys.stderr)
+    print(f"restride: {_printable(message.strip())}", file=sys.stderr)
     return 1
 
 
@@ -95,24 +98,25 @@ def _plan(options: argparse.Namespace) -> str:
     from restride.onnx._page import page
     from restride.onnx._summary import summary
 
-    if options.html and options.html.exists() and options.html.samefile(options.model):
-        raise ValueError("--html would overwrite the model")
     model = load(options.model, dict(options.shape), options.strides)
+    if options.html and options.html.exists() and any(map(options.html.samefile, model.files)):
+        raise ValueError("--html would overwrite the model or its external data")
     data = report(model, model.graph.plan())
     if options.html:
         _write_whole(options.html, page(options.model.name, data))
     if options.json:
         return json.dumps(data) + "\n"
-    return "".join(f"{printable(line)}\n" for line in summary(options.model.name, data))
+    return "".join(f"{_printable(line)}\n" for line in summary(options.model.name, data))
 
 
 def _write_whole(path: Path, text: str) -> None:
     try:
-        if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-            path.write_text(text, "utf-8")
-            return
+        with contextlib.suppress(FileNotFoundError):
+            if not stat.S_ISREG(path.stat().st_mode):  # a pipe or a device cannot be replaced
+                path.write_text(text, "utf-8")
+                return
         target = path.resolve()
-        partial = target.with_name(f".restride-{os.getpid()}.partial")
+        partial = target.with_name(f".restride-{secrets.token_hex(8)}.partial")
         try:
             with partial.open("x", encoding="utf-8") as file:
                 file.write(text)

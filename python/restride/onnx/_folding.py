@@ -9,8 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx.reference import ReferenceEvaluator
 
+from restride.onnx._file import to_dense
+from restride.onnx._inference import INFERENCE_ERRORS, infer
 from restride.onnx._node import Node, subgraphs
 from restride.onnx._operands import Tensor, is_constant
+from restride.onnx._shapes import TensorType
 
 _RANDOM = frozenset(
     "Bernoulli Dropout Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike".split()
@@ -22,6 +25,8 @@ _BLIND_TO_ELEMENTS = frozenset({"Shape", "Size"})
 
 def fold(node: Node, tensors: Mapping[str, Tensor]) -> list[NDArray[Any]] | None:
     """The outputs of `node`, or None if it has to run."""
+    if node.op == "Constant" and (sparse := node.attribute("sparse_value")) is not None:
+        return [to_dense(sparse)]
     inputs = {name: tensors[name] for name in node.inputs}
     if node.op in _BLIND_TO_ELEMENTS:
         inputs = {name: np.broadcast_to(False, tensor.shape) for name, tensor in inputs.items()}
@@ -34,7 +39,20 @@ def fold(node: Node, tensors: Mapping[str, Tensor]) -> list[NDArray[Any]] | None
         return None
     if not all(isinstance(result, np.ndarray | np.generic) for result in results):
         return None
-    return [np.asarray(result) for result in results]
+    arrays = [np.asarray(result) for result in results]
+    return arrays if node.op == "Constant" or _agree_with_inference(node, tensors, arrays) else None
+
+
+def _agree_with_inference(node: Node, tensors: Mapping[str, Tensor], results: list[NDArray[Any]]) -> bool:
+    """The evaluator widens some integer results, and gives some pools the wrong shape."""
+    try:
+        inferred = infer(node, tensors)
+    except INFERENCE_ERRORS:
+        return True
+    return all(
+        name not in inferred or TensorType(result.dtype, result.shape).fits(inferred[name])
+        for name, result in zip(node.outputs, results, strict=True)
+    )
 
 
 def _can_evaluate(node: Node) -> bool:

@@ -7,6 +7,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, get_args
 
 import onnx
@@ -50,6 +51,8 @@ class Model:
     unimported: dict[Node, str] = field(default_factory=dict)
     #: What one run would write if each movement node other than a reshape copied.
     unplanned_bytes: int = 0
+    #: The model's file, and those of its external data.
+    files: set[Path] = field(default_factory=set)
 
 
 def load(
@@ -65,21 +68,22 @@ def load(
     """
     if strides not in get_args(Strides):
         raise ValueError(f"load: strides must be one of {get_args(Strides)}, not {strides!r}")
-    return _Importer(read_model(source), shapes or {}, strides, make_kernel).run()
+    proto, files = read_model(source)
+    return _Importer(proto, Model(strides, files=files), shapes or {}, make_kernel).run()
 
 
 class _Importer:
     def __init__(
-        self, proto: onnx.ModelProto, shapes: GivenShapes, strides: Strides, make_kernel: KernelMaker | None
+        self, proto: onnx.ModelProto, model: Model, shapes: GivenShapes, make_kernel: KernelMaker | None
     ) -> None:
         self._graph = proto.graph
         # Of a domain that is listed twice, the higher version counts.
         opsets = sorted((normal_domain(opset.domain), opset.version) for opset in proto.opset_import)
         self._opsets = dict(opsets) or {"": 1}
         self._shapes = Shapes(proto.graph, shapes)
-        self._port = Port(strides=strides)
+        self._port = Port(strides=model.strides)
         self._make_kernel = make_kernel
-        self._model = Model(strides)
+        self._model = model
         self._tensors: MutableMapping[str, Tensor] = {}
         self._constant_values: dict[int, tuple[Tensor, Value]] = {}  # by the identity of the array
         self._read: set[str] = set()
@@ -104,7 +108,7 @@ class _Importer:
             return self._model.graph.input(name, declared.shape, declared.dtype)
 
     def _add_output(self, name: str, tensor: Tensor) -> None:
-        self._shapes.check_output(name, tensor.shape)
+        self._shapes.check_output(name, tensor.dtype, tensor.shape)
         self._model.outputs.append(name)
         with _blaming(f"the output {name!r}"):
             self._model.graph.output(name, self._value(name, tensor))
@@ -182,7 +186,8 @@ class _Importer:
             raise ModelError(f"it has no {which!r}")
         outer, self._tensors = self._tensors, ChainMap({}, self._tensors)
         try:
-            self._add_graph(branch)
+            with self._shapes.inside(branch):
+                self._add_graph(branch)
             for name, result in zip(node.proto.output, branch.output, strict=True):
                 identity = onnx.helper.make_node("Identity", [result.name], [name], node.name)
                 self._add_move(Node.of(identity, self._opsets))

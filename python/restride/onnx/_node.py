@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import graphlib
 import heapq
 from collections.abc import Container, Iterator, Mapping, Sequence
@@ -31,6 +32,9 @@ class Node:
 
     @staticmethod
     def of(proto: onnx.NodeProto, opsets: Mapping[str, int]) -> Node:
+        if proto.domain != normal_domain(proto.domain):  # onnx's own tools know only the empty name
+            proto = copy.copy(proto)
+            proto.domain = ""
         inputs = (*filter(None, proto.input), *dict.fromkeys(_captured(proto)))
         return Node(proto, opsets, inputs, tuple(filter(None, proto.output)))
 
@@ -41,7 +45,7 @@ class Node:
 
     @property
     def domain(self) -> str:
-        return normal_domain(self.proto.domain)
+        return str(self.proto.domain)
 
     @property
     def op(self) -> str:
@@ -78,6 +82,14 @@ def normal_domain(domain: str) -> str:
 def subgraphs(proto: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
     for attribute in proto.attribute:
         yield from [attribute.g] if attribute.HasField("g") else attribute.graphs
+
+
+def all_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+    """`graph`, and those inside it at any depth."""
+    yield graph
+    for node in graph.node:
+        for subgraph in subgraphs(node):
+            yield from all_graphs(subgraph)
 
 
 def initializers(graph: onnx.GraphProto) -> Iterator[tuple[str, onnx.TensorProto | onnx.SparseTensorProto]]:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import itertools
 import operator
-from collections.abc import Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import onnx
 
-from restride.onnx._node import ModelError
+from restride.onnx._node import ModelError, all_graphs
 
 #: An extent for each symbol, and a whole shape for each tensor.
 GivenShapes = Mapping[str, int | Sequence[int]]
@@ -27,6 +29,10 @@ class TensorType:
             onnx.helper.np_dtype_to_tensor_dtype(self.dtype), self.shape
         )
 
+    def fits(self, proto: onnx.TypeProto) -> bool:
+        """Whether it agrees with as much as `proto` says."""
+        return _dtype_of(proto, self.dtype) == self.dtype and _fits(self.shape, proto)
+
 
 class UnresolvedError(ModelError):
     """Nothing says what the type or the shape of a tensor is."""
@@ -34,16 +40,23 @@ class UnresolvedError(ModelError):
 
 class Shapes:
     def __init__(self, graph: onnx.GraphProto, given: GivenShapes) -> None:
-        self._declared = {value.name: value.type for value in (*graph.value_info, *graph.output)}
+        self._declared: MutableMapping[str, onnx.TypeProto] = _declarations(graph)
         self._sequences: dict[str, list[str]] = {}
         inputs = [name for value in graph.input for name in self._declare_input(value, given)]
-        symbols = {dim.dim_param for declared in self._declared.values() for dim in _dims(declared) or ()}
-        symbols.discard("")
-        tensors = {*self._declared, *(name for node in graph.node for name in node.output)}
+        graphs = list(all_graphs(graph))
+        types = [
+            *self._declared.values(),
+            *(each for inner in graphs[1:] for each in _declarations(inner).values()),
+        ]
+        symbols = {dim.dim_param for declared in types for dim in _dims(declared) or ()} - {""}
+        tensors = {*self._declared, *(name for each in graphs for node in each.node for name in node.output)}
         self._extents: dict[str, int] = {}
         self._shapes: dict[str, tuple[int, ...]] = {}
         for name, value in given.items():
-            shape = tuple(map(operator.index, np.atleast_1d(value)))
+            try:
+                shape = tuple(map(operator.index, np.atleast_1d(value)))
+            except TypeError:
+                raise TypeError(f"load: the shape of {name!r} must be integers, not {value!r}") from None
             if any(extent < 0 for extent in shape):
                 raise ModelError(f"the shape given for {name!r} has a negative extent")
             if name in symbols and len(shape) == 1:
@@ -87,6 +100,14 @@ class Shapes:
                 f"{shape} is given for {name!r}, but the model has {_text(self._declared[name])}"
             )
 
+    @contextmanager
+    def inside(self, branch: onnx.GraphProto) -> Iterator[None]:
+        outer, self._declared = self._declared, ChainMap(_declarations(branch), self._declared)
+        try:
+            yield
+        finally:
+            self._declared = outer
+
     def elements_of(self, name: str) -> list[str] | None:
         """The names of an input's tensors, if it is a sequence."""
         if self._sequences.get(name) == []:
@@ -101,8 +122,10 @@ class Shapes:
     def of_result(self, name: str, inferred: Mapping[str, onnx.TypeProto]) -> TensorType:
         return self._resolve(name, f"its output {name!r}", inferred.get(name, onnx.TypeProto()))
 
-    def check_output(self, name: str, shape: tuple[int, ...]) -> None:
+    def check_output(self, name: str, dtype: np.dtype[Any], shape: tuple[int, ...]) -> None:
         declared = self._declared.get(name, onnx.TypeProto())
+        if (expected := _dtype_of(declared, dtype)) != dtype:
+            raise ModelError(f"the output {name!r} has type {dtype}, but the model declares {expected}")
         if name not in self._shapes and not _fits(shape, declared):
             raise ModelError(
                 f"the output {name!r} has shape {shape}, but the model declares {_text(declared)};"
@@ -143,6 +166,16 @@ class Shapes:
             dim.dim_value if _is_fixed(dim) else self._extents.get(dim.dim_param, -1) for dim in dims
         )
         return None if -1 in shape else shape
+
+
+def _declarations(graph: onnx.GraphProto) -> dict[str, onnx.TypeProto]:
+    return {value.name: value.type for value in (*graph.value_info, *graph.output)}
+
+
+def _dtype_of(proto: onnx.TypeProto, default: np.dtype[Any]) -> np.dtype[Any]:
+    element = proto.tensor_type.elem_type
+    is_known = element in onnx.helper.get_all_tensor_dtypes() and element != onnx.TensorProto.STRING
+    return onnx.helper.tensor_dtype_to_np_dtype(element) if is_known else default
 
 
 def _dims(proto: onnx.TypeProto) -> Sequence[onnx.TensorShapeProto.Dimension] | None:

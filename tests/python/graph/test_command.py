@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from onnx_models import make_model, node, onnx
+from onnx_models import counting, make_model, node, onnx
 
 from restride._command import main
 
@@ -122,6 +122,17 @@ def test_a_page_that_fails_halfway_leaves_the_earlier_one(path, monkeypatch, err
     assert main(["plan", str(path), "--shape=x=1,4,2", "--html", str(page)]) == status
     assert page.read_text() == "an earlier page"
     assert set(path.parent.iterdir()) == {path, page}
+
+
+def test_a_page_spares_the_weights_and_follows_no_loop_of_links(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    model = make_model([node("Add", ["x", "w"], ["y"])], {"x": (2,)}, constants={"w": counting(2)})
+    onnx.save(model, "model.onnx", save_as_external_data=True, location="weights", size_threshold=0)
+    os.symlink("loop", "loop")
+    for page, message in ("weights", "would overwrite"), ("loop", "loop: Too many levels"):
+        assert main(["plan", "model.onnx", "--html", page]) == 1
+        assert message in capsys.readouterr().err
+    assert (tmp_path / "weights").read_bytes() == counting(2).tobytes()
 
 
 def test_a_page_keeps_the_permissions_of_the_one_that_it_replaces(plan, tmp_path):

@@ -43,6 +43,44 @@ def test_an_older_meaning_is_not_folded_by_the_newer(changed, opset):
     assert len(load(proto).kernels) == 1
 
 
+@pytest.mark.parametrize(
+    ("op", "constant", "attributes", "shape"),
+    [
+        ("ReduceSumSquare", np.ones(3, np.int32), {}, (1,)),
+        ("MaxPool", counting(1, 1, 3, 4), {"kernel_shape": [2, 2], "pads": [1, 1, 0, 0]}, (1, 1, 3, 4)),
+    ],
+)
+def test_folding_never_changes_a_type_or_a_shape(op, constant, attributes, shape):
+    result = load(make_model([node(op, ["c"], ["y"], **attributes)], constants={"c": constant})).tensors["y"]
+    assert (result.dtype, result.shape) == (constant.dtype, shape)
+
+
+def test_a_sparse_constant_is_folded():
+    parts = map(onnx.numpy_helper.from_array, (counting(2) + 5, np.array([1, 3])))
+    sparse = onnx.helper.make_sparse_tensor(*parts, [2, 2])
+    model = load(make_model([node("Constant", [], ["y"], sparse_value=sparse)]))
+    assert model.constants["y"].tolist() == [[0, 5], [0, 6]]
+
+
+def test_onnxs_domain_may_be_spelt_out():
+    nodes = [node("Shape", ["x"], ["shape"], domain="ai.onnx"), node("Reshape", ["x", "shape"], ["y"])]
+    proto = make_model(nodes, {"x": X.shape})
+    assert load(proto).kernels == []
+    assert proto.graph.node[0].domain == "ai.onnx"
+
+
+def test_an_output_must_have_its_declared_type():
+    with pytest.raises(ModelError, match="'y' has type float32, but the model declares int64"):
+        load(make_model(RELU, {"x": X.shape}, [declared("y", X.shape, onnx.TensorProto.INT64)]))
+
+
+def test_the_declarations_of_a_branch_count():
+    branch = make_graph([node("Mystery", ["x"], ["a"], domain="custom")], outputs=[declared("a", ("n", 3))])
+    nodes = [node("If", ["c"], ["y"], then_branch=branch, else_branch=branch)]
+    proto = make_model(nodes, {"x": X.shape}, constants={"c": True})
+    assert load(proto, {"n": 7}).tensors["y"].shape == (7, 3)
+
+
 def test_the_first_operator_sets_have_shapes_too():
     nodes = [
         node("Relu", ["x"], ["a"], consumed_inputs=[0]),
