@@ -39,6 +39,8 @@ class Framework:
     lazy_type: type[_core.Lazy] | None
     #: Wraps each lazy value before a fused function sees it.
     disguise: Callable[[_core.Lazy, _core._Geometry], object] | None = None
+    #: Takes the lazy value out of a disguise that nothing refers to. Returns whether it is as good as new.
+    vacate_disguise: Callable[[Any], bool] | None = None
     is_mutable = True
     #: Whether channels-last is a format that the framework's operations keep.
     has_channels_last = False

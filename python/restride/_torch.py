@@ -13,7 +13,7 @@ from torch.autograd import forward_ad
 from restride import _core, _lazy, _torch_autograd
 from restride._frameworks import Exchange, Framework
 from restride._gpu import Gpu, Ints
-from restride._torch_disguise import device_numbered, disguise
+from restride._torch_disguise import device_numbered, disguise, vacate
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -74,6 +74,7 @@ class Torch(Framework):
     def __init__(self) -> None:
         super().__init__(torch.Tensor, _LAZY_TYPE)
         self.disguise = disguise
+        self.vacate_disguise = vacate
 
     @_never_compiled
     def is_plain(self, array: Any) -> bool:

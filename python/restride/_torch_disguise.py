@@ -62,8 +62,10 @@ class DisguisedTensor(torch.Tensor):  # type: ignore[misc]
     PyTorch's C++ trusts `isinstance`, so an object that only claimed to be a tensor would crash it.
     """
 
-    __slots__ = ("_restride_lazy", "_restride_twin")
+    __slots__ = ("_restride_lazy", "_restride_reference", "_restride_twin")
     _restride_lazy: _core.LazyArray
+    #: Its entry in `_alive`, or None.
+    _restride_reference: Any
     #: A tensor on the meta device with the same shape and strides, once one has been made.
     _restride_twin: Any
 
@@ -118,9 +120,19 @@ def disguise(lazy: Any, geometry: _core._Geometry) -> Any:
     _refuse_data_pointer(tensor)  # for C++ that goes straight for the memory
     tensor._restride_lazy = lazy
     tensor._restride_twin = None
+    tensor._restride_reference = None
     if is_differentiable and torch.is_grad_enabled():
-        _alive.add(weakref.ref(tensor, _alive.discard))
+        tensor._restride_reference = weakref.ref(tensor, _alive.discard)
+        _alive.add(tensor._restride_reference)
     return tensor
+
+
+def vacate(tensor: Any) -> bool:
+    is_watched = weakref.getweakrefcount(tensor) > (tensor._restride_reference is not None)
+    if is_watched or tensor.__dict__ or tensor._use_count() > 1:
+        return False
+    tensor._restride_lazy = None
+    return True
 
 
 def _describe(function: Function) -> str:
@@ -172,7 +184,8 @@ class _Follow(torch.autograd.Function):  # type: ignore[misc]
 def _follow_history(written: Any) -> None:
     """A custom autograd function sees only the disguises, so they must learn of a step made in place."""
     for reference in list(_alive):
-        if (tensor := reference()) is not None and _core.is_proxy(tensor):
+        tensor = reference()
+        if getattr(tensor, "_restride_lazy", None) is not None and _core.is_proxy(tensor):
             real = _core.read(tensor, "a write")
             if real.requires_grad and torch._C._is_alias_of(real, written):
                 _Follow.apply(tensor, real)

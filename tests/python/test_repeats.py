@@ -346,3 +346,59 @@ def test_the_tape_heeds_pytorchs_modes():
                 result, expected = fused(x, inner), function(x, inner)
             torch.testing.assert_close(result, expected, rtol=0, atol=0)
             assert result.requires_grad == expected.requires_grad
+
+
+@pytest.mark.parametrize("trace", ["attribute", "weak reference", "reference", "saved for backward", "view"])
+def test_a_tensor_that_the_function_has_marked_or_kept_does_not_come_again(trace):
+    torch = pytest.importorskip("torch")
+    kept, weight = [], torch.ones((), requires_grad=True)
+
+    class Saving(torch.autograd.Function):
+        forward = staticmethod(lambda ctx, y, weight: ctx.save_for_backward(y) or weight.clone())
+        backward = staticmethod(lambda ctx, gradient: (None, ctx.saved_tensors[0][0]))
+
+    leave_trace = {
+        "attribute": lambda y: setattr(y, "mark", 1),
+        "weak reference": lambda y: kept.append(weakref.ref(y)),
+        "reference": kept.append,
+        "saved for backward": lambda y: kept.append(Saving.apply(y, weight)),
+        "view": lambda y: kept.append(y[:]),
+    }[trace]
+
+    @rs.fuse
+    def function(x, leaves_trace):
+        y = x.flip(0)
+        assert not hasattr(y, "mark")
+        assert trace != "weak reference" or all(reference() is None for reference in kept)
+        if leaves_trace:
+            leave_trace(y)
+        return y[1:]
+
+    for i in range(3 * ENOUGH):
+        assert function(torch.arange(3.0) + i, i == ENOUGH).tolist() == [i + 1, i]
+    if trace in ("reference", "view"):
+        assert kept[0].tolist() == [ENOUGH + 2, ENOUGH + 1, ENOUGH]
+    if trace == "saved for backward":
+        assert torch.autograd.grad(kept[0], weight)[0] == ENOUGH + 2
+
+
+def test_a_repeated_call_on_tensors_keeps_none_and_evaluates_none_in_vain():
+    torch = pytest.importorskip("torch")
+
+    @rs.fuse
+    def function(x, writes):
+        y = x.roll(1).flip(0)[1:].flip(0)
+        if writes:
+            del y
+            return x.zero_().ndim
+        return y
+
+    x = torch.arange(4.0)
+    for _ in range(ENOUGH):
+        assert count_passes(lambda: function(x, False)) == 1
+    assert count_passes(lambda: function(x, True)) == 0
+    for _ in range(ENOUGH):
+        function(x, False)
+    reference = weakref.ref(x)
+    x = None
+    assert reference() is None

@@ -2,6 +2,7 @@
 
 #include "arrays/kind.h"
 #include "errors.h"
+#include "prefetch.h"
 
 namespace restride::python {
 namespace {
@@ -46,7 +47,9 @@ nb::object map_sequence(nb::handle sequence, const LeafMap& map, const CopyListe
   const bool is_list = PyList_Check(sequence.ptr());
   nb::object copy;
   for (Py_ssize_t i = 0; i < Py_SIZE(copy.is_valid() ? copy.ptr() : sequence.ptr()); ++i) {
-    const nb::object item = nb::borrow(items_of(copy.is_valid() ? copy : sequence)[i]);
+    const std::span<PyObject* const> items = items_of(copy.is_valid() ? copy : sequence);
+    prefetch_ahead(items, i);
+    const nb::object item = nb::borrow(items[i]);
     const nb::object mapped = map_nest(item, map, on_copy);
     if (mapped.is(item)) continue;
     if (!copy.is_valid()) {

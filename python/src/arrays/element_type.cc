@@ -63,7 +63,9 @@ const SharedType* find_shared(Predicate predicate) {
 }
 
 const SharedType& shared_type(DType dtype) {
-  const SharedType* found = find_shared([&](const SharedType& type) { return type.dtype() == dtype; });
+  const SharedType* found = find_shared([&](const SharedType& type) {
+    return type.code == dtype.code() && (type.code != TypeCode::opaque || type.dtype() == dtype);
+  });
   if (!found) throw Error(ErrorKind::type, "only NumPy arrays can hold elements of type " + dtype.name());
   return *found;
 }

@@ -10,6 +10,8 @@ constinit Name dlpack_method("__dlpack__");
 
 auto& kinds = *new std::unordered_map<PyObject*, std::unique_ptr<Kind>>;
 const Kind* kind_of_ndarray = nullptr;
+PyObject* last_type = nullptr;
+const Kind* last_kind = nullptr;
 
 nb::handle kept_unless_none(nb::object object) { return object.is_none() ? nb::handle() : object.release(); }
 
@@ -26,6 +28,7 @@ std::unique_ptr<Kind> describe_type(nb::handle type) {
   }
   kind->lazy_type = reinterpret_cast<PyTypeObject*>(kept_unless_none(framework.attr("lazy_type")).ptr());
   kind->disguise = kept_unless_none(framework.attr("disguise"));
+  kind->vacate_disguise = kept_unless_none(framework.attr("vacate_disguise"));
   kind->is_mutable = nb::cast<bool>(framework.attr("is_mutable"));
   kind->has_channels_last = nb::cast<bool>(framework.attr("has_channels_last"));
   kind->autograd = kept_unless_none(framework.attr("autograd"));
@@ -56,7 +59,11 @@ const Kind* numpy_kind() {
 
 const Kind* kind_of(nb::handle object) {
   if (PyArray_CheckExact(object.ptr())) return numpy_kind();
-  if (const auto found = kinds.find(object.type().ptr()); found != kinds.end()) return found->second.get();
+  if (object.type().is(last_type)) return last_kind;
+  if (const auto found = kinds.find(object.type().ptr()); found != kinds.end()) {
+    last_type = found->first;
+    return last_kind = found->second.get();
+  }
   return is_array(object) ? kind_of_type(object.type()) : nullptr;
 }
 

@@ -16,6 +16,7 @@ struct Kind {
   PyTypeObject* lazy_type = nullptr;
   /// If not null, a fused function sees `disguise(lazy, geometry)`, whose `_restride_lazy` is the lazy value.
   nb::handle disguise;
+  nb::handle vacate_disguise;
   /// Whether the arrays can be written, which is when it matters that one is a view of another.
   bool is_mutable = true;
   /// Whether channels-last is a format that the framework's operations keep.

@@ -5,6 +5,7 @@
 #include "arrays/tensor.h"
 #include "fusing/copied_containers.h"
 #include "fusing/lazy.h"
+#include "prefetch.h"
 
 namespace restride::python {
 namespace {
@@ -54,6 +55,7 @@ class FusedCall {
     recording_->arguments().reserve(arguments.positional.size());
     const nb::object args = checked(PyTuple_New(std::ssize(arguments.positional)));
     for (size_t i = 0; i < arguments.positional.size(); ++i) {
+      prefetch_ahead(arguments.positional, i);
       PyTuple_SET_ITEM(args.ptr(), i, map_nest(arguments.positional[i], to_lazy, on_copy).release().ptr());
     }
     nb::object kwargs;

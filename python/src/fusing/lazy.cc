@@ -30,9 +30,10 @@ Lazy& Lazy::checked_from(nb::handle object) {
   return *lazy;
 }
 
-nb::object Lazy::create(Operand&& operand, const std::shared_ptr<Recording>& recording, bool is_tensor) {
-  recording->note_grad_mode(*operand.kind);
-  return box<Lazy>(is_tensor ? lazy_tensor_type() : operand.kind->lazy_type, std::move(operand), recording);
+nb::object Lazy::create(Operand&& operand, Recording& recording, bool is_tensor) {
+  recording.note_grad_mode(*operand.kind);
+  return box<Lazy>(is_tensor ? lazy_tensor_type() : operand.kind->lazy_type, std::move(operand),
+                   recording.shared_from_this());
 }
 
 nb::object Lazy::geometry() const {
@@ -45,7 +46,16 @@ nb::object Lazy::geometry() const {
 nb::object Lazy::disguised() const {
   const Kind& kind = *operand_.kind;
   if (!kind.disguise || !Py_IS_TYPE(object().ptr(), kind.lazy_type)) return nb::borrow(object());
-  nb::object disguise = kind.disguise(object(), geometry());
+  // What autograd follows has no serial number.
+  return serial_ == kNoSerial ? new_disguise() : recording_->spare_disguise(*this);
+}
+
+void Lazy::put_behind(nb::handle disguise) const {
+  nb::setattr(disguise, disguised_attribute.get(), object());
+}
+
+nb::object Lazy::new_disguise() const {
+  nb::object disguise = operand_.kind->disguise(object(), geometry());
   // A custom autograd function takes its inputs' gradients without asking them, so it must be in the graph.
   if (operand_.sources) attach_gradients({&operand_, 1}, {&disguise, 1});
   return disguise;
@@ -69,7 +79,7 @@ nb::object Lazy::for_argument(nb::handle argument, Array&& array,
     operand.value = Value(import_memory(argument, Access::read, "plan", "an argument").view.desc);
     operand.owner = nb::none();
   }
-  const nb::object object = create(std::move(operand), recording, Tensor::from(argument));
+  const nb::object object = create(std::move(operand), *recording, Tensor::from(argument));
   Lazy& lazy = of(object);
   if (!recording->is_plan()) {
     lazy.array_ = nb::borrow(argument);
@@ -81,24 +91,22 @@ nb::object Lazy::for_argument(nb::handle argument, Array&& array,
 
 void Lazy::stand_down() {
   is_exposed_ = is_bypassed_ = false;
-  recording_.reset();
   array_.reset();
   operand_.owner.reset();
 }
 
-void Lazy::stand_for(nb::handle argument, MemorySpan span, const std::shared_ptr<Recording>& recording) {
-  recording->note_grad_mode(*operand_.kind);
-  recording_ = recording;
+void Lazy::stand_for(nb::handle argument, MemorySpan span) {
+  recording_->note_grad_mode(*operand_.kind);
+  recording_->arguments().push_back(nb::borrow(object()));
   array_ = operand_.owner = nb::borrow(argument);
   span_ = span;
-  recording->arguments().push_back(nb::borrow(object()));
 }
 
 nb::object Lazy::derive_copy(Operand&& operand) const {
   // The kind of another input wins only if it can be lazy.
   operand.kind = (operand.kind->of_results->lazy_type ? operand : operand_).kind->of_results;
   const bool is_tensor = !operand.value.layout().is_row_major() && !recording_->is_graph();
-  nb::object object = create(std::move(operand), recording_, is_tensor);
+  nb::object object = create(std::move(operand), *recording_, is_tensor);
   recording_->add_pending(of(object));
   return object;
 }
@@ -107,7 +115,7 @@ nb::object Lazy::derive(Operand&& operand, const std::shared_ptr<ViewRecipe>& re
                         bool may_copy) {
   if (!recipe || !operand_.kind->is_mutable) return derive_copy(std::move(operand));
   recipe->base = nb::borrow(object());
-  nb::object object = create(std::move(operand), recording_, false);
+  nb::object object = create(std::move(operand), *recording_, false);
   Lazy& view = of(object);
   view.root_ = nb::borrow(root().object());
   ++root().view_count_;

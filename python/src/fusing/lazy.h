@@ -21,7 +21,7 @@ class Lazy {
   static constexpr int64_t kNoSerial = 0;
 
   Lazy(Operand&& operand, std::shared_ptr<Recording> recording) noexcept
-      : operand_(std::move(operand)), recording_(std::move(recording)) {}
+      : recording_(recording.get()), operand_(std::move(operand)), kept_recording_(std::move(recording)) {}
   Lazy(const Lazy&) = delete;
   Lazy& operator=(const Lazy&) = delete;
   ~Lazy() {
@@ -45,9 +45,11 @@ class Lazy {
   /// What the function sees for an argument. In a plan, it is only the descriptor of `array`.
   static nb::object for_argument(nb::handle argument, Array&& array,
                                  const std::shared_ptr<Recording>& recording);
-  /// Has the lazy value of an argument let go of its array and recording, and take up those of a later call.
+  /// Has the lazy value of an argument let go of its array, and take up that of a later call.
   void stand_down();
-  void stand_for(nb::handle argument, MemorySpan span, const std::shared_ptr<Recording>& recording);
+  void stand_for(nb::handle argument, MemorySpan span);
+  /// While it is on the recording's tape, it must not keep the recording alive.
+  void set_keeps_recording(bool keeps) { kept_recording_ = keeps ? recording_->shared_from_this() : nullptr; }
   /// A lazy value for the result of an operation on this one. With a recipe it is a view, or a part of one.
   nb::object derive(Operand&& operand, const std::shared_ptr<ViewRecipe>& recipe = {},
                     int part = kWholeResult, bool may_copy = false);
@@ -55,6 +57,8 @@ class Lazy {
   nb::object geometry() const;
   /// What the function sees: this value, or its disguise.
   nb::object disguised() const;
+  nb::object new_disguise() const;
+  void put_behind(nb::handle disguise) const;
   void set_strides(Dims strides, bool keep_channels_last);
   /// The operand, for an operation that is being recorded.
   const Operand& use() {
@@ -90,7 +94,7 @@ class Lazy {
   friend class Recording;
 
   static Lazy* behind_disguise(nb::handle object);
-  static nb::object create(Operand&& operand, const std::shared_ptr<Recording>& recording, bool is_tensor);
+  static nb::object create(Operand&& operand, Recording& recording, bool is_tensor);
 
   nb::object derive_copy(Operand&& operand) const;
   const Lazy& root() const { return is_view() ? of(root_) : *this; }
@@ -107,25 +111,26 @@ class Lazy {
   bool must_copy() const;
   nb::object make_real_view() const;
 
-  Operand operand_;
-  int64_t serial_ = kNoSerial;
-  std::shared_ptr<Recording> recording_;
-  /// The elements, if they are in memory. For a pending view this is a copy, which is only read.
-  nb::object array_;
-  MemorySpan span_;
-  /// The row-major array that a pending root reads, if it has been updated. See `draft`.
-  nb::object draft_;
-  int64_t view_count_ = 0;
-
-  nb::object root_;
-  std::shared_ptr<ViewRecipe> recipe_;
-  int part_ = kWholeResult;
-  bool may_copy_ = false;
-
+  // What a repeated call needs of an argument comes first, up to the operand's owner.
   bool is_pending_ = false;
   bool is_exposed_ = false;
   bool is_private_ = false;
   bool is_bypassed_ = false;
+  int64_t serial_ = kNoSerial;
+  Recording* recording_;
+  nb::object root_;
+  /// The elements, if they are in memory. For a pending view this is a copy, which is only read.
+  nb::object array_;
+  MemorySpan span_;
+  Operand operand_;
+
+  std::shared_ptr<Recording> kept_recording_;
+  /// The row-major array that a pending root reads, if it has been updated. See `draft`.
+  nb::object draft_;
+  int64_t view_count_ = 0;
+  std::shared_ptr<ViewRecipe> recipe_;
+  int part_ = kWholeResult;
+  bool may_copy_ = false;
   Lazy* older_ = nullptr;
   Lazy* newer_ = nullptr;
 };

@@ -7,6 +7,7 @@ namespace restride::python {
 
 nb::object Lazy::unwrap(Access access, std::string_view purpose) {
   recording_->require_data(purpose);
+  recording_->give_up_disguises();
   if (access == Access::read) {
     if (!array_.is_valid()) recording_->in_own_grad_mode([this] { read(); });
     return array_;

@@ -72,9 +72,16 @@ bool Recording::settle_current(const Lazy* root) {
 
 void Recording::close() {
   is_closed_ = true;
+  std::exception_ptr interrupt;
+  try {
+    disguises_.take_back();
+  } catch (...) {
+    interrupt = std::current_exception();
+  }
   arguments_.clear();
   tape_.release_arguments();
   if (newest_pending_ && !is_plan()) in_own_grad_mode([this] { settle(); });
+  if (interrupt) std::rethrow_exception(interrupt);
 }
 
 void Recording::reopen() {
@@ -82,6 +89,7 @@ void Recording::reopen() {
   is_closed_ = false;
   differentiable_kind_ = nullptr;
   tape_.rewind();
+  disguises_.resume();
 }
 
 }  // namespace restride::python

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "arrays/kind.h"
+#include "repeats/spare_disguises.h"
 #include "repeats/tape.h"
 
 namespace restride::python {
@@ -16,7 +17,7 @@ class Lazy;
 /// of their own or of their base.
 ///
 /// A pending value reads the memory of settled ones, so none of that may change while any is pending.
-class Recording {
+class Recording : public std::enable_shared_from_this<Recording> {
  public:
   enum class Mode {
     /// The arguments are arrays, and whatever cannot be recorded is evaluated.
@@ -64,6 +65,9 @@ class Recording {
     int& count_;
   };
 
+  nb::object spare_disguise(const Lazy& lazy) { return disguises_.disguise(lazy, is_grad_enabled_); }
+  void give_up_disguises() { disguises_.give_up(); }
+
   /// Counts the times that its values came to read memory which only this call has.
   uint64_t evaluations() const { return evaluations_; }
   void note_evaluation() { ++evaluations_; }
@@ -78,7 +82,10 @@ class Recording {
   /// Starts another call, with the tape of this one. No lazy value of this one may be left.
   void reopen();
   /// For a closed one that will not be reopened.
-  void drop_tape() { tape_ = {}; }
+  void drop_tape() {
+    tape_ = {};
+    disguises_.give_up();
+  }
 
  private:
   /// Returns whether there was anything to settle.
@@ -95,6 +102,7 @@ class Recording {
   /// A list through the values themselves, newest first.
   Lazy* newest_pending_ = nullptr;
   Tape tape_;
+  SpareDisguises disguises_;
   int tape_pauses_ = 0;
   uint64_t evaluations_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "repeats/call_key.h"
 
 #include "fusing/lazy.h"
+#include "prefetch.h"
 
 namespace restride::python {
 
@@ -46,6 +47,7 @@ bool CallKey::add_inputs(PyObject* object) {
   inputs_.reserve(count);
   // Another library's test of its array runs Python code, during which a list may change.
   for (Py_ssize_t i = 0; i < count; ++i) {
+    prefetch_ahead(items_of(object), i);
     if (Py_SIZE(object) != count || !add_input(items_of(object)[i])) return false;
   }
   return true;

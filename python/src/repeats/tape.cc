@@ -1,6 +1,7 @@
 #include "repeats/tape.h"
 
 #include "fusing/lazy.h"
+#include "prefetch.h"
 #include "repeats/known_move.h"
 
 namespace restride::python {
@@ -22,8 +23,10 @@ Operand without_owner(Operand operand) {
 nb::object owner_of(std::span<PyObject* const> lazies) {
   if (lazies.size() == 1) return Lazy::of(lazies[0]).use().owner;
   nb::object owners = checked(PyTuple_New(std::ssize(lazies)));
-  for (size_t i = 0; i < lazies.size(); ++i)
+  for (size_t i = 0; i < lazies.size(); ++i) {
+    prefetch_ahead(lazies, i);
     PyTuple_SET_ITEM(owners.ptr(), i, Lazy::of(lazies[i]).use().owner.inc_ref().ptr());
+  }
   return owners;
 }
 
@@ -66,11 +69,12 @@ nb::object Tape::stand_in(nb::handle array, QuickDescriber& describer,
   const size_t at = addresses_.size();
   if (at == arguments_.size() || !arguments_[at].lazy.is_valid() || !form->is_spelled_by(arguments_[at].form))
     return overwrite_argument(array, describer, recording);
+  prefetch_argument(at + kPrefetchDistance);
   const Argument& argument = arguments_[at];
   addresses_.push_back(form->data);
   rebind(argument.input, form->data);
   Lazy& lazy = Lazy::of(argument.lazy);
-  lazy.stand_for(array, MemorySpan::at(form->data, argument.range), recording);
+  lazy.stand_for(array, MemorySpan::at(form->data, argument.range));
   return form->kind ? lazy.disguised() : argument.lazy;
 }
 
@@ -90,15 +94,26 @@ nb::object Tape::overwrite_argument(nb::handle array, QuickDescriber& describer,
   addresses_.push_back(form->data);
   arguments_[at] = std::move(argument);
   lazy.set_serial(++last_serial);
+  lazy.set_keeps_recording(false);
   return stand_in;
+}
+
+void Tape::prefetch_argument(size_t at) const {
+  if (at >= arguments_.size() || !arguments_[at].lazy.is_valid()) return;
+  prefetch_object(arguments_[at].lazy.ptr());
+  __builtin_prefetch(arguments_[at].input.node().get());
 }
 
 void Tape::release_arguments() {
   for (size_t i = 0; i < addresses_.size(); ++i) {
+    if (i + kPrefetchDistance < addresses_.size())
+      prefetch_object(arguments_[i + kPrefetchDistance].lazy.ptr());
     nb::object& lazy = arguments_[i].lazy;
-    if (lazy.is_valid() && Py_REFCNT(lazy.ptr()) == 1 && Lazy::of(lazy).serial() != Lazy::kNoSerial) {
+    if (!lazy.is_valid()) continue;
+    if (Py_REFCNT(lazy.ptr()) == 1 && Lazy::of(lazy).serial() != Lazy::kNoSerial) {
       Lazy::of(lazy).stand_down();
     } else {
+      Lazy::of(lazy).set_keeps_recording(true);
       lazy.reset();
     }
   }

@@ -50,7 +50,7 @@ class Tape {
   nb::object stand_in(nb::handle array, QuickDescriber& describer,
                       const std::shared_ptr<Recording>& recording);
 
-  /// Lets go of the arrays and of the recording, once that has let go of the lazy values.
+  /// Lets go of the arrays, once the recording has let go of the lazy values.
   void release_arguments();
 
   /// Passes the next step and returns it, if it has this key. Otherwise null.
@@ -75,6 +75,7 @@ class Tape {
 
   nb::object overwrite_argument(nb::handle array, QuickDescriber& describer,
                                 const std::shared_ptr<Recording>& recording);
+  void prefetch_argument(size_t at) const;
   bool take_room(size_t values, size_t key_words);
 
   std::vector<Argument> arguments_;
