@@ -9,6 +9,9 @@
 
 #include "python_api.h"
 
+// It needs Python.h first.
+#include <structmember.h>
+
 namespace restride::python {
 
 template <class T>
@@ -33,6 +36,18 @@ PyType_Slot slot(int id, Function* function) {
 template <class Function>
 PyCFunction as_method(Function* function) {
   return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+}
+
+/// Tells Python where in a boxed object it finds the vectorcall function or the dict.
+inline PyMemberDef offset_member(const char* name, size_t offset) {
+  return {name, T_PYSSIZET, static_cast<Py_ssize_t>(sizeof(PyObject) + offset), READONLY, nullptr};
+}
+
+/// Has a special method of `type` be a function of `restride._traced`. Python's own calls still go straight
+/// to the C slot, but a tracer such as torch.compile, which cannot see into C, looks up the name.
+inline void show_to_tracers(PyTypeObject* type, const char* method, const char* function) {
+  nb::handle(type->tp_dict)[method] = imported("restride._traced", function);
+  PyType_Modified(type);
 }
 
 template <class T>

@@ -14,6 +14,8 @@
 #include <span>
 #include <string_view>
 
+#include "restride/span.h"
+
 namespace restride::python {
 
 namespace nb = nanobind;
@@ -46,6 +48,10 @@ inline nb::object tuple_of(std::span<PyObject* const> items) {
   nb::object tuple = checked(PyTuple_New(std::ssize(items)));
   for (size_t i = 0; i < items.size(); ++i) PyTuple_SET_ITEM(tuple.ptr(), i, Py_NewRef(items[i]));
   return tuple;
+}
+
+inline nb::object to_python(Ints integers) {
+  return checked(PyArray_IntTupleFromIntp(std::ssize(integers), integers.data()));
 }
 
 /// The characters of a `str`, which must outlive them.

@@ -113,8 +113,10 @@ void zip_nests(nb::handle skeleton, nb::handle nest,
   if (is_list_or_tuple(skeleton) && is_list_or_tuple(nest) &&
       Py_SIZE(skeleton.ptr()) == Py_SIZE(nest.ptr())) {
     const nb::object expected = tuple_of(items_of(skeleton)), given = tuple_of(items_of(nest));
-    for (size_t i = 0; i < items_of(given).size(); ++i)
+    for (size_t i = 0; i < items_of(given).size(); ++i) {
+      prefetch_ahead(items_of(given), i);
       zip_nests(items_of(expected)[i], items_of(given)[i], visit);
+    }
   } else if (PyDict_Check(skeleton.ptr()) && PyDict_Check(nest.ptr()) && have_same_keys(skeleton, nest)) {
     for (const auto& [key, expected] : in_order(skeleton)) zip_nests(expected, nb::object(nest[key]), visit);
   } else {

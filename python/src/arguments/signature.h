@@ -30,6 +30,16 @@ struct CallArguments {
         visit(name, value);
     }
   }
+  /// Visits all keywords but `out`. Returns that, or null if it is absent or None.
+  template <class Visit>
+  nb::handle set_out_aside(Visit visit) const {
+    nb::handle out;
+    for_each_keyword([&](nb::handle name, nb::handle value) {
+      if (text_of(name) != "out") return visit(name, value);
+      if (!value.is_none()) out = value;
+    });
+    return out;
+  }
   nb::dict keyword_dict() const;
 };
 

@@ -4,7 +4,6 @@
 #include <unordered_set>
 
 #include "arrays/result.h"
-#include "arrays/tensor.h"
 #include "errors.h"
 #include "restride/gradient.h"
 

@@ -99,10 +99,6 @@ Array Tensor::import(Access access, std::string_view operation, std::string_view
 
 nb::object to_python(Tensor tensor) { return nb::cast(std::move(tensor)); }
 
-nb::object to_python(Ints shape) {
-  return checked(PyArray_IntTupleFromIntp(std::ssize(shape), shape.data()));
-}
-
 void define_tensor(nb::module_& module) {
   using nb::literals::operator""_a;
   static PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(traverse)}, {}};

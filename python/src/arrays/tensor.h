@@ -19,7 +19,6 @@ struct Tensor {
 };
 
 nb::object to_python(Tensor tensor);
-nb::object to_python(Ints shape);
 
 void define_tensor(nb::module_& module);
 

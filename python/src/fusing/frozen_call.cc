@@ -87,13 +87,8 @@ void FrozenPlan::match(nb::handle expected, nb::handle given, Addresses& inputs)
 
 /// Returns the argument `out`, or null.
 nb::handle FrozenPlan::match_keywords(const CallArguments& arguments, Addresses& inputs) const {
-  nb::handle out;
   nb::object others;
-  arguments.for_each_keyword([&](nb::handle name, nb::handle value) {
-    if (text_of(name) == "out") {
-      if (!value.is_none()) out = value;
-      return;
-    }
+  const nb::handle out = arguments.set_out_aside([&](nb::handle name, nb::handle value) {
     if (!others.is_valid()) others = nb::dict();
     others[name] = value;
   });

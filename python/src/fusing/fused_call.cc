@@ -59,14 +59,15 @@ class FusedCall {
       PyTuple_SET_ITEM(args.ptr(), i, map_nest(arguments.positional[i], to_lazy, on_copy).release().ptr());
     }
     nb::object kwargs;
-    arguments.for_each_keyword([&](nb::handle name, nb::handle value) {
-      if (!fused_.has_own_out && text_of(name) == "out") {
-        if (!value.is_none()) out_ = value;
-        return;
-      }
+    const auto pass_on = [&](nb::handle name, nb::handle value) {
       if (!kwargs.is_valid()) kwargs = nb::dict();
       kwargs[name] = map_nest(value, to_lazy, on_copy);
-    });
+    };
+    if (fused_.has_own_out) {
+      arguments.for_each_keyword(pass_on);
+    } else {
+      out_ = arguments.set_out_aside(pass_on);
+    }
     if (has_dask_argument_) {
       return nb::module_::import_("restride._dask")
           .attr("call")(fused_.function, args, kwargs.is_valid() ? kwargs : nb::dict());

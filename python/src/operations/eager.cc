@@ -1,7 +1,6 @@
 // The package's functions: `restride.pad` and the others.
 #include "boxed.h"
 #include "errors.h"
-#include "fusing/callables.h"
 #include "operations/perform.h"
 
 namespace restride::python {

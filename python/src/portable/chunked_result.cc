@@ -2,7 +2,6 @@
 #include <nanobind/stl/vector.h>
 
 #include "arguments/nest.h"
-#include "arrays/tensor.h"
 #include "errors.h"
 #include "fusing/callables.h"
 #include "fusing/frozen_plan.h"

@@ -1,4 +1,4 @@
-// What takes moves to other processes, and lets other libraries manage this one.
+// What takes moves to other processes: plans in pickles, and results in chunks.
 #pragma once
 
 #include "python_api.h"

@@ -69,7 +69,10 @@ nb::object Tape::stand_in(nb::handle array, QuickDescriber& describer,
   const size_t at = addresses_.size();
   if (at == arguments_.size() || !arguments_[at].lazy.is_valid() || !form->is_spelled_by(arguments_[at].form))
     return overwrite_argument(array, describer, recording);
-  prefetch_argument(at + kPrefetchDistance);
+  if (const size_t ahead = at + kPrefetchDistance; ahead < arguments_.size()) {
+    prefetch_object(arguments_[ahead].lazy.ptr());
+    __builtin_prefetch(arguments_[ahead].input.node().get());
+  }
   const Argument& argument = arguments_[at];
   addresses_.push_back(form->data);
   rebind(argument.input, form->data);
@@ -96,12 +99,6 @@ nb::object Tape::overwrite_argument(nb::handle array, QuickDescriber& describer,
   lazy.set_serial(++last_serial);
   lazy.set_keeps_recording(false);
   return stand_in;
-}
-
-void Tape::prefetch_argument(size_t at) const {
-  if (at >= arguments_.size() || !arguments_[at].lazy.is_valid()) return;
-  prefetch_object(arguments_[at].lazy.ptr());
-  __builtin_prefetch(arguments_[at].input.node().get());
 }
 
 void Tape::release_arguments() {

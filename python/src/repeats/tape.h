@@ -75,7 +75,6 @@ class Tape {
 
   nb::object overwrite_argument(nb::handle array, QuickDescriber& describer,
                                 const std::shared_ptr<Recording>& recording);
-  void prefetch_argument(size_t at) const;
   bool take_room(size_t values, size_t key_words);
 
   std::vector<Argument> arguments_;
