@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the same large moves through each of Python's interfaces, as multiples of the time under `rs.fuse`."""
+"""Times large moves through each of Python's interfaces, as multiples of the time under `rs.fuse`."""
 
 import importlib.util
 from collections.abc import Callable

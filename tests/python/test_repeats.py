@@ -69,6 +69,16 @@ def test_a_repeated_call_makes_a_new_result_in_one_pass(flip):
 
 
 @pytest.mark.parametrize("flip", [rs.flip, rs.fuse(np.flip)])
+def test_a_repeated_call_keeps_its_plan_in_the_cache(flip):
+    hot, others = numbered(3, 5), [np.zeros(length) for length in range(300, 2500)]
+    rs.clear_plan_cache()
+    before = rs.info()["plan_cache_misses"]
+    for other in others:
+        flip(hot), rs.roll(other, [1] * 257)  # too long a list to be remembered
+    assert rs.info()["plan_cache_misses"] == before + 1 + len(others)
+
+
+@pytest.mark.parametrize("flip", [rs.flip, rs.fuse(np.flip)])
 def test_a_repeated_call_still_checks_out(flip):
     x = numbered(3, 5)
     for out in np.zeros((ENOUGH, 3, 5), x.dtype):
@@ -119,6 +129,25 @@ def test_shapes_may_take_turns():
     fused = rs.fuse(function)
     for i, rows in enumerate([1, 2, 3] * ENOUGH + list(range(1, 80)) * ENOUGH):
         assert_same(fused(numbered(rows, 2) + i), function(numbered(rows, 2) + i))
+
+
+def test_short_tapes_are_kept_for_dozens_of_shapes_and_long_ones_for_a_few():
+    @rs.fuse
+    def function(x, steps):
+        for _ in range(steps):
+            x = np.roll(x, 1)
+
+    dtype = np.dtype("M8[s]")
+    inputs = [np.zeros(length, dtype) for length in range(1, 49)]
+    before = sys.getrefcount(dtype)
+
+    def count_tapes(steps):  # each step on a tape refers to the type
+        for x in inputs:
+            function(x, steps)
+        return round((sys.getrefcount(dtype) - before) / (steps + 1))
+
+    assert count_tapes(10) == len(inputs)
+    assert count_tapes(1000) == 4
 
 
 def test_a_value_that_was_written_is_not_taken_from_the_tape():

@@ -5,10 +5,10 @@
 namespace restride::python {
 namespace {
 
-constexpr size_t kAlwaysKept = 4;
-/// More are kept while they are small, which is also when recording is much of a call.
-constexpr size_t kMostKept = 64;
-constexpr size_t kBytesOfMany = size_t{4} << 20;
+/// More tapes are kept while they are short, which is also when recording is much of a call.
+constexpr size_t kMaxLongTapes = 4;
+constexpr size_t kMaxShortTapes = 64;
+constexpr size_t kShortTapeBytes = size_t{256} << 10;
 
 /// Empty unless it takes no Python code.
 Ints quick_shape_of(nb::handle object) {
@@ -36,14 +36,11 @@ uint64_t SpareRecordings::label_of(const CallArguments& arguments) {
 
 /// Once there are too many, a new label takes over the place, and the memory, of the oldest.
 SpareRecordings::Spare& SpareRecordings::place_of(uint64_t label) {
-  size_t bytes = 0;
   for (Spare& spare : spares_) {
     if (spare.label == label) return spare;
-    bytes += spare.bytes;
   }
-  if (spares_.size() < kAlwaysKept || (spares_.size() < kMostKept && bytes < kBytesOfMany))
+  if (spares_.size() < (are_short_ ? kMaxShortTapes : kMaxLongTapes))
     return spares_.emplace_back(Spare{label});
-  if (spares_.size() > kAlwaysKept && bytes >= kBytesOfMany) spares_.pop_back();
   Spare& spare = spares_[oldest_++ % spares_.size()];
   spare.label = label;
   return spare;
@@ -58,9 +55,10 @@ std::shared_ptr<Recording> SpareRecordings::take(uint64_t label) {
 
 void SpareRecordings::give_back(uint64_t label, std::shared_ptr<Recording> recording) {
   if (recording.use_count() > 1) return recording->drop_tape();
-  Spare& spare = place_of(label);
-  spare.bytes = recording->tape()->used_bytes();
-  spare.recording.swap(recording);
+  are_short_ = recording->tape()->used_bytes() <= kShortTapeBytes;
+  std::vector<Spare> surplus;  // released last, since that may run Python code
+  if (!are_short_ && spares_.size() > kMaxLongTapes) surplus.swap(spares_);
+  place_of(label).recording.swap(recording);
 }
 
 }  // namespace restride::python

@@ -24,7 +24,6 @@ class SpareRecordings {
  private:
   struct Spare {
     uint64_t label = 0;
-    size_t bytes = 0;
     std::shared_ptr<Recording> recording = {};
   };
 
@@ -32,6 +31,8 @@ class SpareRecordings {
 
   std::vector<Spare> spares_;
   size_t oldest_ = 0;
+  /// Going by the last call.
+  bool are_short_ = true;
 };
 
 }  // namespace restride::python
