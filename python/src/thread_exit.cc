@@ -17,7 +17,9 @@ Personality __real___gxx_personality_v0;
                                                               uint64_t exception_class,
                                                               _Unwind_Exception* exception,
                                                               _Unwind_Context* context) {
-  while (actions & _UA_FORCE_UNWIND) pause();
+  if (actions & _UA_FORCE_UNWIND) {
+    for (;;) pause();
+  }
   return __real___gxx_personality_v0(version, actions, exception_class, exception, context);
 }
 
