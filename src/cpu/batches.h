@@ -8,7 +8,7 @@ namespace restride::cpu {
 struct Batch {
   std::byte* dst;
   int64_t count;
-  const std::byte* src[kMaxStreams];
+  const std::byte* src[kMaxStreams + 1];  // and after them `dst`, so that it can be prefetched like one
 };
 
 inline constexpr int kMostBatchesAhead = 3;
@@ -26,6 +26,7 @@ void for_each_batch(Cursor& cursor, int64_t steps, int ahead, Visit visit) {
     batch.dst = cursor.dst + first * cursor.dst_step;
     batch.count = std::min(steps, cursor.count - first);
     for (int64_t s = 0; s < cursor.streams; ++s) batch.src[s] = cursor.src[s] + first * cursor.src_step[s];
+    batch.src[cursor.streams] = batch.dst;
     first += batch.count;
     if (fetched > visited + ahead) visit(ring[visited++ % kRing], batch);
   }

@@ -5,21 +5,23 @@
 namespace restride::cpu {
 
 Footprint Footprint::reading(const fuse::Band& band) {
+  // Rows read within a line of each other.
+  const auto [low, high] = std::ranges::minmax(band.rows, {}, &fuse::Row::src);
   Footprint print;
-  for (const fuse::Segment& segment : band.segments) {
-    if (!band.streams[segment.stream].is_constant()) print.stretches_.push_back(segment);
+  for (const auto [offset, length, stream] : band.segments) {
+    if (!band.streams[stream].is_constant())
+      print.stretches_.push_back({offset + low.src, length + high.src - low.src, stream});
   }
   print.merge();
-  for (const fuse::BandLoop& loop : band.row_loops) print.repeat(loop.extent, loop.src);
   return print;
 }
 
 Footprint Footprint::writing(const fuse::Band& band) {
   Footprint print;
-  print.stretches_.push_back({0, band.written(band.row_bytes), 0});
-  for (const fuse::BandLoop& loop : band.row_loops) {
-    if (loop.targets == 0) print.repeat(loop.extent, std::span(&loop.dst, 1));
+  for (const fuse::Row& row : band.rows) {
+    if (row.targets == 0) print.stretches_.push_back({row.dst, band.written(band.row_bytes), 0});
   }
+  print.merge();
   return print;
 }
 
@@ -52,6 +54,25 @@ void Footprint::merge() {
     }
   }
   stretches_.resize(kept);
+}
+
+void Footprint::list_lines(int first_stream, std::vector<LineGroup>& groups) const {
+  // The hardware follows a longer stretch by itself.
+  constexpr int64_t kLongestListed = 64 << 10;
+  int filled = LineGroup::kSize;
+  const auto add = [&](int stream, int64_t offset) {
+    if (!std::in_range<int32_t>(offset)) return;
+    if (filled == LineGroup::kSize || groups.back().stream != stream) {
+      groups.push_back({stream, {}});
+      filled = 0;
+    }
+    std::ranges::fill(std::span(groups.back().offsets).subspan(filled++), static_cast<int32_t>(offset));
+  };
+  for (const Stretch& stretch : stretches_) {
+    const int64_t last = stretch.offset + std::min(stretch.length, kLongestListed) - 1;
+    for (int64_t at = stretch.offset; at < last + kLine; at += kLine)
+      add(first_stream + stretch.stream, std::min(at, last));
+  }
 }
 
 int64_t Footprint::lines() const {

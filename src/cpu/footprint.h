@@ -6,6 +6,8 @@
 
 namespace restride::cpu {
 
+using Stretch = fuse::Segment;
+
 /// Stretches of memory, from where the streams stand. Gaps of less than a line count as touched.
 class Footprint {
  public:
@@ -20,6 +22,8 @@ class Footprint {
   std::span<const Stretch> stretches() const { return stretches_; }
   /// The lines that it takes, on average over all alignments.
   int64_t lines() const;
+  /// Appends one byte of each line, whatever the alignment. Streams are numbered from `first_stream`.
+  void list_lines(int first_stream, std::vector<LineGroup>& groups) const;
 
  private:
   void merge();

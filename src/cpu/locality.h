@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/kernels/kernels.h"
+#include "cpu/residence.h"
 #include "fuse/band.h"
 
 namespace restride::cpu {
@@ -20,6 +21,18 @@ inline bool leaps(const Band& band) {
   return !band.loops.empty() && std::abs(band.loops.back().src[0]) > 16 * std::max(band.step_bytes(), kLine);
 }
 
+/// Whether it goes through a few places in order and for long, as the hardware's prefetchers expect.
+inline bool is_sequential(const Band& band) {
+  constexpr int64_t kLongWay = 16 << 10;
+  constexpr size_t kFewPlaces = 4;
+  if (band.is_single_run() && band.row_bytes >= kLongWay) return true;
+  const BandLoop& inner = band.loops.back();
+  const auto is_short = [](int64_t step) { return std::abs(step) <= 8 * kLine; };
+  return band.rows_continue() && band.rows.size() <= kFewPlaces && band.streams.size() <= kFewPlaces &&
+         inner.extent * inner.dst >= kLongWay && is_short(inner.dst) &&
+         std::ranges::all_of(inner.src, is_short);
+}
+
 /// The output bytes that the loops from `first_loop` on, and the rows, write without a gap.
 inline int64_t written_stretch(const Band& band, size_t first_loop = 0) {
   int64_t stretch = band.written(band.row_bytes);
@@ -27,7 +40,7 @@ inline int64_t written_stretch(const Band& band, size_t first_loop = 0) {
     const int64_t before = stretch;
     for (size_t i = band.loops.size(); i-- > first_loop && band.loops[i].dst <= stretch;) {
       const BandLoop& loop = band.loops[i];
-      if (loop.dst != stretch || loop.targets != 0) continue;
+      if (loop.dst != stretch) continue;
       stretch *= loop.extent;
       if (i + 1 == band.loops.size() && !band.overlap.empty()) stretch += loop.dst - band.overlap[0];
     }
@@ -37,9 +50,11 @@ inline int64_t written_stretch(const Band& band, size_t first_loop = 0) {
   return stretch;
 }
 
-/// Whether a tile makes rows that nobody wants between the real ones.
-inline bool has_gaps(const Band& band, int64_t element_size) {
-  return band.rows.back().src / element_size >= std::ssize(band.rows);
+/// Whether a tile makes just the rows that are wanted: none in between, and none that is wanted twice.
+inline bool rows_are_consecutive(const Band& band, int64_t element_size) {
+  int64_t next = 0;
+  return std::ranges::all_of(
+      band.rows, [&](const Row& row) { return row.src == std::exchange(next, next + element_size); });
 }
 
 /// Whether every row starts on a line if the target does.

@@ -10,13 +10,15 @@ constexpr int64_t kLinesAhead = 192;
 
 }  // namespace
 
-Lookahead::Lookahead(const fuse::Band& band, Footprint step_reads, int64_t steps)
-    : reads(std::move(step_reads)) {
+Lookahead::Lookahead(const fuse::Band& band, Footprint reads, Footprint writes, int64_t steps, int passes) {
   reads.repeat(steps, band.loops.back().src);
+  writes.repeat(steps, std::span(&band.loops.back().dst, 1));
+  reads.list_lines(0, groups_);
+  writes.list_lines(static_cast<int>(band.streams.size()), groups_);
   const int64_t written = ceil_div(steps * band.step_bytes(), kLine);
-  batches = static_cast<int>(
-      std::min<int64_t>(ceil_div(kLinesAhead, std::max(reads.lines(), written)), kMostBatchesAhead));
-  pace = ceil_div(Prefetcher::kWholeLine * reads.lines(), written);
+  batches_ = static_cast<int>(std::min<int64_t>(
+      ceil_div(kLinesAhead, std::max(std::ssize(groups_) * LineGroup::kSize, written)), kMostBatchesAhead));
+  pace_ = ceil_div(Prefetcher::kWholeGroup * std::ssize(groups_), written * passes);
 }
 
 int64_t steps_per_batch(const fuse::Band& band, int64_t bytes) {

@@ -6,16 +6,26 @@
 namespace restride::cpu {
 
 /// What to prefetch for a band that comes from memory, and how early.
-struct Lookahead {
+class Lookahead {
+ public:
   Lookahead() = default;
-  Lookahead(const fuse::Band& band, Footprint step_reads, int64_t steps);
+  /// For batches of `steps` steps, with the footprints of one. If a batch is written in several
+  /// `passes`, each does its part of the fetching.
+  Lookahead(const fuse::Band& band, Footprint reads, Footprint writes, int64_t steps, int passes);
 
-  Prefetcher fetch_reads(const Batch& later) const { return {reads.stretches(), later.src, pace}; }
+  Prefetcher fetch(const Batch& later) const { return {groups_, later.src, pace_}; }
 
-  Footprint reads;  // of a batch
-  int batches = 0;
-  int64_t pace = 0;
+  int batches() const { return batches_; }
+  size_t table_bytes() const { return groups_.size() * sizeof(LineGroup); }
+
+ private:
+  std::vector<LineGroup> groups_;
+  int batches_ = 0;
+  int64_t pace_ = 0;
 };
+
+/// Small enough that the loads of one batch overlap the stores of the last.
+inline constexpr int64_t kBatchBytes = 4096;
 
 /// About `bytes` of steps, such that the last batch of the innermost loop is not much shorter.
 int64_t steps_per_batch(const fuse::Band& band, int64_t bytes);

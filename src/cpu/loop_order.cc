@@ -26,15 +26,15 @@ int64_t source_distance(const Band& band, const BandLoop& loop) {
 }
 
 // For a loop that reads on so closely that L1, or the hardware's prefetcher, should see it soon.
-std::optional<int64_t> short_block(const Band& band, const Recipe& recipe, bool overflows_cache) {
+std::optional<int64_t> short_block(const Band& band, const Recipe& recipe, Residence residence) {
   // A tile has both sides covered already, unless it streams and is free to follow its source.
   const bool is_tile = recipe.family == Family::tile;
   if (is_tile && recipe.streaming_kernel == nullptr) return std::nullopt;
   const auto distance = [&](const BandLoop& loop) { return source_distance(band, loop); };
   const auto outer = std::span(band.loops).first(band.loops.size() - 1);
   const BandLoop& nearest = *std::ranges::min_element(outer, {}, distance);
-  if (nearest.targets != 0 || distance(nearest) >= distance(band.loops.back()) ||
-      distance(nearest) > (overflows_cache ? kNearInMemory : kNearInCache))
+  if (distance(nearest) >= distance(band.loops.back()) ||
+      distance(nearest) > (residence == Residence::memory || is_tile ? kNearInMemory : kNearInCache))
     return std::nullopt;
   if (is_tile) return 1;
   return std::max<int64_t>(kBlockBytes / band.step_bytes(), band.step_bytes() >= kBlockBytes / 2 ? 1 : 8);
@@ -63,7 +63,7 @@ std::optional<int64_t> long_block(const Band& band) {
   const int64_t read = reads.stretches().front().length;
   const int64_t written = std::min(written_stretch(band), written_stretch(band, band.loops.size()) * steps);
   const auto reads_again = [&](const BandLoop& loop) {
-    return loop.targets == 0 && source_distance(band, loop) < (read < kShortStretch ? read + kLine : 1);
+    return source_distance(band, loop) < (read < kShortStretch ? read + kLine : 1);
   };
   // What lies beside a stretch may also be another band's, which then goes along.
   const bool pays = (read < kPageBytes && written >= kLongStretch) ||
@@ -83,10 +83,10 @@ int64_t even_part(int64_t extent, int64_t steps) {
 
 }  // namespace
 
-void order_loops(Band& band, const Recipe& recipe, bool overflows_cache, std::vector<Band>& leftovers) {
+void order_loops(Band& band, const Recipe& recipe, Residence residence, std::vector<Band>& leftovers) {
   if (band.loops.size() < 2) return;
-  std::optional<int64_t> block = short_block(band, recipe, overflows_cache);
-  if (!block && overflows_cache) block = long_block(band);
+  std::optional<int64_t> block = short_block(band, recipe, residence);
+  if (!block && residence == Residence::memory) block = long_block(band);
   if (!block) return;
 
   // The innermost loops, up to that many steps, stay in output order. The others follow the source.
@@ -104,7 +104,7 @@ void order_loops(Band& band, const Recipe& recipe, bool overflows_cache, std::ve
   const bool is_nearest =
       distance(sorted.back()) == distance(*std::ranges::min_element(sorted, {}, distance));
   // A band with an overlap can leave nothing over.
-  if (steps > 1 && !is_nearest && sorted.back().targets == 0 && (!has_overlap || extent % steps == 0))
+  if (steps > 1 && !is_nearest && (!has_overlap || extent % steps == 0))
     band.split_loop(outer - 1, steps, leftovers);
   std::ranges::stable_sort(std::span(band.loops).first(outer), std::greater(), distance);
   if (!has_overlap) band.simplify_loops();

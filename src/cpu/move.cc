@@ -3,70 +3,61 @@
 namespace restride::cpu {
 namespace {
 
-constexpr int64_t kPrefetchedBytes = 1024;
+// Runs and shuffles cannot prefetch as they go, so from memory they take short batches.
+constexpr int64_t kShortBatchBytes = 1024;
 constexpr double kCyclesPerCopiedByte = 3.5 / kLine;
-
-// A tile that comes from memory prefetches one step ahead, so it has to be told where that is.
-[[gnu::noinline]] void run_tile_from_memory(Kernel kernel, const Tables& tables, Cursor& cursor) {
-  for_each_batch(cursor, 1, 1, [&](Batch& batch, const Batch& next) {
-    int64_t src_step[kMaxStreams];
-    for (int64_t s = 0; s < cursor.streams; ++s) src_step[s] = next.src[s] - batch.src[s];
-    Cursor step{batch.dst, next.dst - batch.dst, cursor.rows, batch.src, src_step, 1, cursor.streams};
-    kernel(tables, step);
-  });
-}
 
 }  // namespace
 
-Move::Move(Band band, Recipe recipe, const Kernels& kernels, bool overflows_cache)
+Move::Move(Band band, Recipe recipe, const Kernels& kernels, Residence residence)
     : band_(std::move(band)), recipe_(std::move(recipe)) {
   band_.ensure_a_loop();
-  stage_ = Stage::if_needed(band_, recipe_, kernels, overflows_cache);
+  stage_ = Stage::if_needed(band_, recipe_, kernels, residence);
   steps_ = band_.steps();
   outer_loops_ = outer_jumps(band_.loops);
-  if (overflows_cache && !stage_) {
-    recipe_.tables.prefetches = recipe_.family == Family::tile;
-    if (!recipe_.tables.prefetches) prepare_scattered();
-  }
+  if (!stage_) prepare_prefetching(residence);
   const auto is_elsewhere = [](const Row& other) { return other.targets != 0; };
   if (std::ranges::none_of(band_.rows, is_elsewhere)) {
     for (size_t i = 0; i < row_count(); ++i) rows_.push_back(row(i).dst);
   }
 }
 
-void Move::prepare_scattered() {
-  const int64_t steps = steps_per_batch(band_, kPrefetchedBytes);
-  Footprint writes = Footprint::writing(band_);
-  writes.repeat(steps, std::span(&band_.loops.back().dst, 1));
-  scattered_ = std::make_unique<const Scattered>(
-      Scattered{steps, Lookahead(band_, Footprint::reading(band_), steps), std::move(writes)});
+void Move::prepare_prefetching(Residence residence) {
+  if (residence == Residence::cache || (residence == Residence::doubtful && is_sequential(band_))) return;
+  const bool is_short = residence == Residence::memory && recipe_.family != Family::tile;
+  batch_steps_ = steps_per_batch(band_, is_short ? kShortBatchBytes : kBatchBytes);
+  const Footprint writes = streams() ? Footprint() : Footprint::writing(band_);
+  lookahead_ = Lookahead(band_, Footprint::reading(band_), writes, batch_steps_, 1);
 }
 
-void Move::run_scattered(Cursor& cursor) const {
-  const Lookahead& lookahead = scattered_->lookahead;
-  for_each_batch(cursor, scattered_->steps, lookahead.batches, [&](Batch& batch, const Batch& later) {
-    lookahead.fetch_reads(later).finish();
-    const std::byte* const later_dst = later.dst;
-    Prefetcher(scattered_->writes.stretches(), &later_dst, 0).finish();
-    Cursor part{batch.dst,       cursor.dst_step, cursor.rows,   batch.src,
-                cursor.src_step, batch.count,     cursor.streams};
-    recipe_.kernel(recipe_.tables, part);
+void Move::run_prefetched(Kernel kernel, Cursor& cursor) const {
+  for_each_batch(cursor, batch_steps_, lookahead_.batches(), [&](Batch& batch, const Batch& later) {
+    Prefetcher prefetcher = lookahead_.fetch(later);
+    Cursor part{.dst = batch.dst,
+                .dst_step = cursor.dst_step,
+                .rows = cursor.rows,
+                .src = batch.src,
+                .src_step = cursor.src_step,
+                .count = batch.count,
+                .streams = cursor.streams,
+                .prefetcher = &prefetcher};
+    kernel(recipe_.tables, part);
+    prefetcher.finish();
   });
 }
 
 int64_t Move::work() const {
-  return static_cast<int64_t>(static_cast<double>(bytes()) *
-                              std::clamp(recipe_.cost / kCyclesPerCopiedByte, 1.0, 4.0));
+  const auto slowness = std::min(recipe_.cost / kCyclesPerCopiedByte, 4.0);
+  return bytes() + static_cast<int64_t>(static_cast<double>(band_.bytes()) * std::max(slowness - 1, 0.0));
 }
 
 size_t Move::table_bytes() const {
+  const auto bytes_of = [](const auto&... lists) { return (std::span(lists).size_bytes() + ...); };
   const Tables& tables = recipe_.tables;
-  return sizeof(Move) + (stage_ ? stage_->table_bytes() : 0) +
-         (tables.segments.size() + band_.segments.size()) * sizeof(Segment) +
-         band_.rows.size() * sizeof(Row) + (rows_.size() + tables.offsets.size()) * sizeof(int64_t) +
-         tables.columns.size() * sizeof(Column) + tables.windows.size() * sizeof(Window) +
-         band_.streams.size() * sizeof(Stream) + band_.loops.size() * sizeof(BandLoop) +
-         2 * outer_loops_.size() * sizeof(int64_t);
+  size_t bytes = sizeof(Move) + (stage_ ? stage_->table_bytes() : 0) + lookahead_.table_bytes();
+  for (const Patch& patch : tables.patches) bytes += sizeof(Patch) + bytes_of(patch.indices);
+  return bytes + bytes_of(tables.segments, tables.copies, tables.offsets, tables.columns, tables.windows) +
+         bytes_of(band_.segments, band_.rows, band_.streams, band_.loops, rows_, outer_loops_);
 }
 
 void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
@@ -107,19 +98,25 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
     // A cursor goes on only from a stretch that it began at the start.
     const int64_t count = std::min(end - begin, inner.extent - indices[0]);
     const int64_t remaining = indices[0] == 0 ? end - begin - count : 0;
-    Cursor cursor{dst,        inner.dst, rows,      src,          inner.src.data(),
-                  count,      streams,   remaining, inner.extent, outer_loops_.data(),
-                  indices + 1};
+    Cursor cursor{.dst = dst,
+                  .dst_step = inner.dst,
+                  .rows = rows,
+                  .src = src,
+                  .src_step = inner.src.data(),
+                  .count = count,
+                  .streams = streams,
+                  .remaining = remaining,
+                  .extent = inner.extent,
+                  .outer_loops = outer_loops_.data(),
+                  .outer_indices = indices + 1};
     if (!band_.overlap.empty()) {
       cursor.overlap = band_.overlap.data();
       cursor.has_short_step = indices[0] + count == inner.extent;
     }
     if (stage_) {
       stage_->run(band_, recipe_, cursor);
-    } else if (recipe_.tables.prefetches) {
-      run_tile_from_memory(kernel, recipe_.tables, cursor);
-    } else if (scattered_) {
-      run_scattered(cursor);
+    } else if (batch_steps_ != 0) {
+      run_prefetched(kernel, cursor);
     } else {
       kernel(recipe_.tables, cursor);
     }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "cpu/stage.h"
 
 namespace restride::cpu {
@@ -18,7 +16,7 @@ struct Memory {
 /// A band that is ready to run.
 class Move {
  public:
-  Move(Band band, Recipe recipe, const Kernels& kernels, bool overflows_cache);
+  Move(Band band, Recipe recipe, const Kernels& kernels, Residence residence);
 
   /// Runs a range of the band's steps, counted through all of its loops.
   void run(const Memory& memory, int64_t begin, int64_t end) const;
@@ -26,31 +24,26 @@ class Move {
   const Band& band() const { return band_; }
   Family family() const { return recipe_.family; }
   int64_t steps() const { return steps_; }
-  int64_t bytes() const { return band_.bytes(); }
+  int64_t bytes() const { return band_.bytes() * (stage_ ? stage_->copies() : 1); }
   /// The time that it takes, as the bytes that a plain copy would move in that time.
   int64_t work() const;
   bool streams() const { return (stage_ && stage_->streams()) || recipe_.streaming_kernel != nullptr; }
   size_t table_bytes() const;
 
  private:
-  /// For rows that come from memory and are too short to stream. Nothing else would fetch them in time.
-  struct Scattered {
-    int64_t steps;  // in a batch
-    Lookahead lookahead;
-    Footprint writes;
-  };
-
   // A tile may make more rows than the band has. Those go where the last one does.
   size_t row_count() const { return std::max<size_t>(band_.rows.size(), recipe_.tables.row_count); }
   const Row& row(size_t i) const { return band_.rows[std::min(i, band_.rows.size() - 1)]; }
 
-  void prepare_scattered();
-  [[gnu::noinline]] void run_scattered(Cursor& cursor) const;
+  void prepare_prefetching(Residence residence);
+  [[gnu::noinline]] void run_prefetched(Kernel kernel, Cursor& cursor) const;
 
   Band band_;
   Recipe recipe_;
   std::optional<Stage> stage_;
-  std::unique_ptr<const Scattered> scattered_;
+  // Without a stage, for data that comes from memory.
+  Lookahead lookahead_;
+  int64_t batch_steps_ = 0;
   int64_t steps_;
   Jumps outer_loops_;
   SmallVector<int64_t, 4> rows_;  // from the first row to each, if they are in one target

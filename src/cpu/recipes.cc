@@ -10,6 +10,9 @@ constexpr int64_t kFewSegments = 12;
 // Cycles for each byte that a narrower permute is too unlikely to beat to be worth its tables.
 constexpr double kGoodCost = 0.15;
 
+// What reading each line once is worth, which the costs leave out.
+constexpr double kSharedReadsGain = 1.5;
+
 void grow_single_run(Band& band, std::vector<Band>& leftovers) {
   if (!band.is_single_run() || !band.rows_continue()) return;
   const bool is_constant = band.streams[0].is_constant();
@@ -18,14 +21,36 @@ void grow_single_run(Band& band, std::vector<Band>& leftovers) {
     band.lengthen_rows(factor, leftovers);
 }
 
-// The constants here and in the other families' costs are empirical.
-double cost_of_runs(const Band& band, const Kernels& kernels) {
-  const auto bytes = static_cast<double>(band.row_bytes);
-  const double per_segment =
-      band.segments.size() > 1 || (leaps(band) && band.row_bytes < kLine / 2) ? 3.0 : 1.0;
-  const double per_stretch = band.loops.empty() ? 0 : 6.0 / static_cast<double>(band.loops.back().extent);
-  return (per_segment * static_cast<double>(band.segments.size()) + per_stretch) / bytes +
-         1.0 / kernels.vector_width;
+// Nothing if that is runs, for which `cost` is the estimate.
+std::optional<Choice> best_table(const Band& band, const Setting& setting, double cost) {
+  const Kernels& kernels = setting.kernels;
+  const int64_t segments = std::ssize(band.segments);
+  if (band.steps() * segments < kFewSegments) return std::nullopt;
+  std::optional<Choice> best;
+  const auto consider = [&](std::optional<Choice> choice) {
+    if (!choice || choice->recipe.cost >= cost) return;
+    cost = choice->recipe.cost;
+    best = std::move(choice);
+  };
+  consider(try_tile(band, setting));
+  if (band.row_bytes < (segments == 1 ? kLine : 2 * kLine * segments)) {
+    for (const Permuter& permuter : kernels.permuters) {
+      consider(try_shuffle(band, permuter, setting.program, cost));
+      if (best && cost < kGoodCost) break;
+    }
+  }
+  return best;
+}
+
+// Siblings stay together unless each does much better alone, which runs can only do.
+Choice choose_for_siblings(const Band& band, const Setting& setting) {
+  std::optional<Choice> together =
+      best_table(band, setting, kSharedReadsGain * cost_of_runs(band, setting.kernels));
+  if (together && together->recipe.cost < kGoodCost) return std::move(*together);
+  Choice alone = choose_recipe(band.only_row(band.rows[0]), setting);
+  if (together && together->recipe.cost < kSharedReadsGain * alone.recipe.cost) return std::move(*together);
+  for (const Row& row : std::span(band.rows).subspan(1)) alone.leftovers.push_back(band.only_row(row));
+  return alone;
 }
 
 }  // namespace
@@ -34,31 +59,16 @@ Choice choose_recipe(Band band, const Setting& setting) {
   const Kernels& kernels = setting.kernels;
   std::vector<Band> leftovers;
   band.simplify_loops();
+  if (band.rows.size() > 1) return choose_for_siblings(band, setting);
   grow_single_run(band, leftovers);
 
-  const int64_t segments = std::ssize(band.segments);
-  double cost = cost_of_runs(band, kernels);
-  std::optional<Choice> best;
-  const auto consider = [&](std::optional<Choice> choice) {
-    if (!choice || choice->recipe.cost >= cost) return;
-    cost = choice->recipe.cost;
-    best = std::move(choice);
-  };
-  const bool is_worth_a_table = band.steps() * segments >= kFewSegments;
-  if (is_worth_a_table) consider(try_tile(band, setting));
-  if (is_worth_a_table && band.row_bytes < (segments == 1 ? kLine : 2 * kLine * segments)) {
-    for (const Permuter& permuter : kernels.permuters) {
-      consider(try_shuffle(band, permuter, setting.program, cost));
-      if (best && cost < kGoodCost) break;
-    }
-  }
+  const double cost = cost_of_runs(band, kernels);
+  std::optional<Choice> best = best_table(band, setting, cost);
   if (best) {
     std::ranges::move(leftovers, std::back_inserter(best->leftovers));
     return std::move(*best);
   }
-  Recipe recipe{Family::runs, segments == 1 ? kernels.run(band.row_bytes) : kernels.run_list, {}};
-  recipe.tables.segments = band.segments;
-  recipe.cost = cost;
+  Recipe recipe = make_runs(band, kernels);
   return {std::move(band), std::move(recipe), std::move(leftovers)};
 }
 

@@ -11,7 +11,7 @@ namespace restride::cpu {
 struct Setting {
   const Kernels& kernels;
   const fuse::Program& program;
-  bool overflows_cache;
+  Residence residence;
 };
 
 struct Choice {
@@ -20,6 +20,10 @@ struct Choice {
   /// What was cut off to make loops divide. These bands get a choice of their own.
   std::vector<Band> leftovers;
 };
+
+/// Applies to any band of one row.
+double cost_of_runs(const Band& band, const Kernels& kernels);
+Recipe make_runs(const Band& band, const Kernels& kernels);
 
 /// Applies where a loop steps from each element of a row to its neighbour in the source.
 std::optional<Choice> try_tile(const Band& band, const Setting& setting);

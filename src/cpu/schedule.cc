@@ -1,7 +1,7 @@
 #include "cpu/schedule.h"
 
 #include "cpu/loop_order.h"
-#include "cpu/machine.h"
+
 #include "cpu/recipes.h"
 #include "cpu/related_moves.h"
 #include "cpu/share_work.h"
@@ -38,25 +38,11 @@ int64_t scale(int64_t value, int64_t numerator, int64_t denominator) {
   return static_cast<int64_t>(__extension__ static_cast<__int128>(value) * numerator / denominator);
 }
 
-// Writing past the cache saves reading the output first, but loses where the output could have stayed there.
-bool overflows_cache(const fuse::Program& program, const fuse::Pass& pass) {
-  double written = 0;
-  for (const fuse::Store& store : pass) {
-    for (const fuse::Piece& piece : store.pieces)
-      written += static_cast<double>(piece.size() * store.dtype.size());
-  }
-  double readable = 0;
-  for (const fuse::Source& source : program.sources) {
-    if (source.casts.empty()) readable += static_cast<double>(source.readable.size());
-  }
-  return written + std::min(written, readable) > static_cast<double>(last_level_cache_bytes());
-}
-
 }  // namespace
 
 Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels& kernels) {
-  const Setting setting{kernels, program, overflows_cache(program, pass)};
-  if (setting.overflows_cache) fence_ = kernels.fence;
+  const Setting setting{kernels, program, residence_of(program, pass)};
+  if (setting.residence != Residence::cache) fence_ = kernels.fence;
   std::vector<Band> bands;
   for (fuse::Store& store : pass) {
     piece_count_ += store.pieces.size();
@@ -72,16 +58,9 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
     while (!pending.empty()) {
       Choice choice = choose_recipe(std::move(pending.back()), setting);
       pending.pop_back();
-      order_loops(choice.band, choice.recipe, setting.overflows_cache, choice.leftovers);
+      order_loops(choice.band, choice.recipe, setting.residence, choice.leftovers);
       std::ranges::move(choice.leftovers, std::back_inserter(pending));
-      if (std::ranges::all_of(choice.band.loops, [](const BandLoop& loop) { return loop.targets == 0; })) {
-        moves_.emplace_back(std::move(choice.band), std::move(choice.recipe), kernels,
-                            setting.overflows_cache);
-        continue;
-      }
-      std::move(choice.band).for_each_target([&](Band band) {
-        moves_.emplace_back(std::move(band), choice.recipe, kernels, setting.overflows_cache);
-      });
+      moves_.emplace_back(std::move(choice.band), std::move(choice.recipe), kernels, setting.residence);
     }
   }
   for (const Move& move : moves_) work_ += move.work();

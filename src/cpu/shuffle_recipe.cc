@@ -8,7 +8,9 @@
 namespace restride::cpu {
 namespace {
 
-constexpr int64_t kMaxRows = 16;
+bool has_room_for(int64_t rows, const Band& band, int64_t width) {
+  return rows <= 16 && rows * band.row_bytes <= 64 * width;
+}
 
 // Lengthens the rows until whole vectors cover them with little overlap.
 void fill_vectors(Band& band, int64_t width, std::vector<Band>& leftovers) {
@@ -35,7 +37,11 @@ void fill_vectors(Band& band, int64_t width, std::vector<Band>& leftovers) {
     // length, only a cast repays the long table.
     const bool reads_little = extent * std::abs(band.loops.back().src[0]) <= longest;
     const bool is_short = extent * band.row_bytes <= longest && (reads_little || !band.casts.empty());
-    if (extent % factor != 0 && extent > factor && !is_short) return band.lengthen_rows_with_overlap(factor);
+    // Tables in memory are slow unless they serve several steps at once, which the next loop may allow.
+    const bool leaves_few_steps = factor * band.row_bytes > Permuter::kMaxUnrolled * width &&
+                                  extent < 4 * factor && band.steps() >= 8 * extent;
+    if (extent % factor != 0 && extent > factor && !is_short && !leaves_few_steps)
+      return band.lengthen_rows_with_overlap(factor);
     band.lengthen_rows(extent % factor == 0 ? factor : extent, leftovers);
   }
 }
@@ -47,8 +53,8 @@ void add_sibling_rows(Band& band, int64_t width, std::vector<Band>& leftovers) {
     const std::optional<int64_t> stride = band.common_src(loop);
     const int64_t rows = std::ssize(band.rows) * loop.extent;
     const bool is_innermost = i + 1 == band.loops.size();
-    if (!is_innermost && stride && *stride != 0 && std::abs(*stride) < width && rows <= kMaxRows &&
-        rows * band.row_bytes <= 64 * width) {
+    if (!is_innermost && stride && *stride != 0 && std::abs(*stride) < width &&
+        has_room_for(rows, band, width)) {
       band.multiply_rows(i, loop.extent, leftovers);
     }
   }
@@ -65,6 +71,8 @@ std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, co
   Band& period = choice.band;
   fill_vectors(period, permuter.width, choice.leftovers);
   if (period.row_bytes < permuter.width) return std::nullopt;
+  if (band.rows.size() > 1 && !has_room_for(std::ssize(band.rows), period, permuter.width))
+    return std::nullopt;
   add_sibling_rows(period, permuter.width, choice.leftovers);
 
   std::optional<Recipe> recipe = make_shuffle(period, permuter, program, cost_to_beat);

@@ -74,25 +74,24 @@ class TableBuilder {
     const bool stands_still = !band_.loops.empty() && band_.common_src(band_.loops.back()) == 0 &&
                               band_.loops.back().extent >= 2 * kMaxUnrolled &&
                               columns <= Permuter::kMaxRepeatedColumns;
-    // Giving every column as many windows as the fullest lets the kernel unroll its inner loop.
-    const bool is_uniform =
-        loads_are_whole && most != 0 && most <= kMaxUnrolled && 2 * most * columns <= 3 * total + columns;
-    if (is_uniform) {
+    const bool several_streams =
+        std::ranges::any_of(parts_, [](const Part& part) { return part.stream != 0; });
+    // Tables in registers give every column as many windows as the fullest.
+    const bool fits_registers = loads_are_whole && !stands_still && !several_streams && most != 0 &&
+                                most <= 2 && columns * most <= 2 * kMaxUnrolled;
+    if (fits_registers) {
       const Load filler = std::ranges::max_element(loads, {}, &Loads::size)->front();
       for (Loads& of_column : loads) of_column.resize(most, filler);
     }
-    tables_.windows.reserve(is_uniform ? most * columns : total);
+    tables_.windows.reserve(fits_registers ? most * columns : total);
     for (int c = 0; c < columns; ++c) add_windows(c, loads[c]);
     const double cycles = listed_cycles(columns, total);
     if (stands_still)
       return {permuter_.repeated,
               0.5 * columns + (cycles + 4) / static_cast<double>(band_.loops.back().extent)};
-    const bool several_streams =
-        std::ranges::any_of(tables_.windows, [](const Window& w) { return w.stream != 0; });
-    if (is_uniform && !several_streams && most <= 2 && columns * most <= 2 * kMaxUnrolled) {
-      return {permuter_.separate[columns - 1][most - 1], 0.7 * cycles};
-    }
-    return {permuter_.listed[several_streams ? 1 : 0][is_uniform ? most : 0], cycles};
+    if (fits_registers) return {permuter_.separate[columns - 1][most - 1], 0.7 * cycles};
+    if (!loads_are_whole) return {permuter_.listed_short, cycles};
+    return {several_streams ? permuter_.listed_streams : permuter_.listed, cycles};
   }
 
  private:

@@ -1,48 +1,178 @@
 #include "cpu/siblings.h"
 
+#include <map>
+
+#include "tensor/shape.h"
+
 namespace restride::cpu {
 namespace {
 
-// How much further `next` reads, if it is otherwise `band` for the following output.
-std::optional<int64_t> sibling_distance(const Band& band, const Band& next) {
-  const auto same_loop = [](const BandLoop& a, const BandLoop& b) {
-    return a.extent == b.extent && a.dst == b.dst && a.src == b.src;
+// How far a loop may read and still count as rows.
+constexpr int64_t kNearBytes = 2048;
+// Less in each row does not repay the search.
+constexpr int64_t kLeastRowBytes = 2 * kLine;
+// The most that the rows of one joined band should span, and how long they should get.
+constexpr int64_t kSpanElements = 128, kSpanBytes = 512, kLengthBytes = 256;
+
+struct Sibling {
+  Row row;  // from the start of its tensors
+  size_t band;
+};
+
+bool is_near(const Band& band, const BandLoop& loop) {
+  const std::optional<int64_t> stride = band.common_src(loop);
+  return stride && loop.extent <= kMaxTileRows && (loop.extent - 1) * std::abs(*stride) < kNearBytes;
+}
+
+// The innermost loops that a tile needs for the length of its rows.
+size_t loops_for_length(const Band& band) {
+  size_t count = 0;
+  int64_t length = band.written(band.row_bytes);
+  for (auto loop = band.loops.rbegin();
+       loop != band.loops.rend() && loop->dst == length && length < kLengthBytes; ++loop, ++count)
+    length *= loop->extent;
+  return count;
+}
+
+// A band's first row, and the loops that make the others.
+struct Parted {
+  Band first_row;
+  std::vector<BandLoop> near_loops;
+};
+
+std::optional<Parted> parted(const Band& band) {
+  const auto is_long = [&](const Segment& segment) {
+    return segment.length >= kLine && !band.streams[segment.stream].is_constant();
   };
-  const auto same_segment = [](const Segment& a, const Segment& b) {
-    return a.offset == b.offset && a.length == b.length;
-  };
-  if (band.target.space != fuse::Space::output ||
-      next.target != fuse::Place{fuse::Space::output, band.target.index + 1} || band.streams.size() != 1 ||
-      next.streams.size() != 1 || band.loops.empty()) {
+  if (band.streams[0].is_constant() || band.loops.empty() ||
+      band.row_bytes > kMaxTileLength * band.source_type.size() || band.bytes() < kLeastRowBytes ||
+      std::ranges::any_of(band.segments, is_long))
     return std::nullopt;
+  Parted parts{band, {}};
+  parts.first_row.loops.clear();
+  const size_t free_loops = band.loops.size() - loops_for_length(band);
+  for (size_t i = 0; i < band.loops.size(); ++i)
+    (i < free_loops && is_near(band, band.loops[i]) ? parts.near_loops : parts.first_row.loops)
+        .push_back(band.loops[i]);
+  const int64_t row_bytes = parts.first_row.bytes();
+  if (row_bytes < kLeastRowBytes || band.bytes() / row_bytes > kMaxTileRows) return std::nullopt;
+  return parts;
+}
+
+// Equal for rows that differ only in where they start.
+std::vector<int64_t> likeness(const Band& row) {
+  const bool is_output = row.target.space == fuse::Space::output;
+  std::vector<int64_t> all{static_cast<int>(row.target.space),
+                           is_output ? 0 : row.target.index,
+                           static_cast<int>(row.source_type.code()),
+                           row.source_type.size(),
+                           std::ssize(row.casts),
+                           std::ssize(row.streams),
+                           std::ssize(row.loops)};
+  for (const TypeCode type : row.casts) all.push_back(static_cast<int>(type));
+  for (const Stream& stream : row.streams) {
+    all.insert(all.end(),
+               {static_cast<int>(stream.place.space), stream.place.index, stream.readable.begin,
+                stream.readable.end, stream.offset - (stream.is_constant() ? 0 : row.streams[0].offset)});
   }
-  const Stream& stream = band.streams[0];
-  const int64_t distance = next.streams[0].offset - stream.offset;
-  const bool is_alike = next.dst == band.dst && next.streams[0].place == stream.place &&
-                        next.streams[0].readable.begin == stream.readable.begin && next.casts == band.casts &&
-                        next.source_type == band.source_type &&
-                        std::ranges::equal(band.loops, next.loops, same_loop) &&
-                        std::ranges::equal(band.segments, next.segments, same_segment);
-  if (!is_alike || distance == 0 || std::abs(distance) >= kLine) return std::nullopt;
-  return distance;
+  for (const BandLoop& loop : row.loops) {
+    all.insert(all.end(), {loop.extent, loop.dst});
+    all.insert(all.end(), loop.src.begin(), loop.src.end());
+  }
+  for (const Segment& segment : row.segments)
+    all.insert(all.end(), {segment.offset, segment.length, segment.stream});
+  return all;
+}
+
+Row start_of(const Band& band) { return {band.dst, band.streams[0].offset, band.target.index}; }
+
+void add_rows(const Parted& parts, size_t band, std::vector<Sibling>& siblings) {
+  const size_t first = siblings.size();
+
+  siblings.push_back({start_of(parts.first_row), band});
+  for (const BandLoop& loop : parts.near_loops) {
+    const size_t period = siblings.size() - first;
+    for (size_t i = period; i < period * loop.extent; ++i) {
+      const Row earlier = siblings[first + i - period].row;
+      siblings.push_back({{earlier.dst + loop.dst, earlier.src + loop.src[0], earlier.targets}, band});
+    }
+  }
+}
+
+Row operator-(const Row& a, const Row& b) { return {a.dst - b.dst, a.src - b.src, a.targets - b.targets}; }
+
+// Deals a cluster out evenly, to as many bands as it takes.
+void add_joined(const Band& model, std::span<const Sibling> cluster, std::vector<Band>& bands) {
+  const int64_t size = model.source_type.size();
+  const int64_t span = cluster.back().row.src - cluster.front().row.src + size;
+  const int64_t count = ceil_div(span, std::min(kSpanElements * size, kSpanBytes));
+  const int64_t span_of_each = round_up(ceil_div(span, count), 16 * size);
+  const int64_t most_rows = std::min<int64_t>(kScratchBytes / 2 / model.row_bytes, kMaxTileRows);
+  Row first{};
+  for (const Sibling& sibling : cluster) {
+    if (&sibling != cluster.data() && sibling.row.src - first.src < span_of_each &&
+        std::ssize(bands.back().rows) < most_rows) {
+      bands.back().rows.push_back(sibling.row - first);
+    } else {
+      first = sibling.row;
+      bands.push_back(model.only_row(first - start_of(model)));
+    }
+  }
+}
+
+// A cluster is siblings with no line between any two. Returns false, having added nothing, unless there are
+// as many neighbours from different bands as there are clusters.
+bool join(std::span<const Parted> alike, std::vector<Band>& bands) {
+  std::vector<Sibling> siblings;
+  for (size_t band = 0; band < alike.size(); ++band) add_rows(alike[band], band, siblings);
+  std::ranges::sort(siblings, {}, [](const Sibling& sibling) { return sibling.row.src; });
+
+  const Band& model = alike.front().first_row;
+  std::vector<std::span<const Sibling>> clusters;
+  size_t neighbours = 0;
+  for (size_t first = 0, end = 1; first < siblings.size(); first = end++) {
+    for (; end < siblings.size(); ++end) {
+      const int64_t gap = siblings[end].row.src - siblings[end - 1].row.src;
+      if (gap >= kLine) break;
+      if (gap != 0 && siblings[end].band != siblings[end - 1].band) ++neighbours;
+    }
+    // A loop that steps into the middle of a cluster would make a better side for a tile.
+    const int64_t span = siblings[end - 1].row.src - siblings[first].row.src;
+    const auto steps_inside = [&](const BandLoop& loop) {
+      return loop.src[0] != 0 && std::abs(loop.src[0]) <= span;
+    };
+    if (std::ranges::any_of(model.loops, steps_inside)) return false;
+    clusters.push_back(std::span(siblings).subspan(first, end - first));
+  }
+  if (neighbours < clusters.size()) return false;
+  for (const std::span<const Sibling> cluster : clusters) add_joined(model, cluster, bands);
+  return true;
 }
 
 }  // namespace
 
 void join_siblings(std::vector<Band>& bands) {
-  size_t kept = 0;
-  for (size_t first = 0, end = 0; first < bands.size(); first = end) {
-    const auto distance_to = [&](size_t i) {
-      return i < bands.size() ? sibling_distance(bands[i - 1], bands[i]) : std::nullopt;
-    };
-    const std::optional<int64_t> distance = distance_to(first + 1);
-    for (end = first + 1; distance && distance_to(end) == distance;) ++end;
-    Band& band = bands[first];
-    if (distance)
-      band.loops.insert(band.loops.begin(), {static_cast<int64_t>(end - first), 0, {*distance}, 1});
-    if (kept++ != first) bands[kept - 1] = std::move(band);
+  if (bands.size() < 2) return;
+  struct Kind {
+    std::vector<Parted> parts;
+    std::vector<size_t> bands;
+  };
+  std::map<std::vector<int64_t>, Kind> kinds;
+  // Each band may have many rows, so all of them together have a cap.
+  int64_t spare_rows = 16 * std::ssize(bands) + 16 * int64_t{kMaxTileRows};
+  for (size_t i = 0; i < bands.size() && spare_rows > 0; ++i) {
+    std::optional<Parted> parts = parted(bands[i]);
+    if (!parts) continue;
+    spare_rows -= bands[i].steps() / parts->first_row.steps();
+    Kind& kind = kinds[likeness(parts->first_row)];
+    kind.parts.push_back(std::move(*parts));
+    kind.bands.push_back(i);
   }
-  bands.erase(bands.begin() + static_cast<ptrdiff_t>(kept), bands.end());
+  for (const auto& [key, kind] : kinds) {
+    if (kind.bands.size() < 2 || !join(kind.parts, bands)) continue;
+    for (const size_t i : kind.bands) bands[i].rows.clear();
+  }
+  std::erase_if(bands, [](const Band& band) { return band.rows.empty(); });
 }
 
 }  // namespace restride::cpu

@@ -4,8 +4,8 @@
 
 namespace restride::cpu {
 
-/// Joins bands that do the same for consecutive outputs from neighbouring source elements, as the parts of a
-/// narrow split do. Their outermost loop then steps through the outputs, and one kernel can fill them all.
+/// Bands that do the same thing to neighbouring elements of a source become the rows of one band, so that
+/// each line is read once. They come of a split, a take, a roll or a pad along the source's innermost axis.
 void join_siblings(std::vector<Band>& bands);
 
 }  // namespace restride::cpu

@@ -1,21 +1,45 @@
 #include "cpu/stage.h"
 
-#include <numeric>
+#include <bit>
 
 namespace restride::cpu {
 namespace {
 
-// Small enough that the loads of one batch overlap the stores of the last.
-constexpr int64_t kBatchBytes = 4096;
 // A short step writes some bytes again, which would break a stream of lines.
 constexpr int64_t kBatchWithOverlapBytes = 16 << 10;
 constexpr int64_t kLongestWrite = 1024;
 constexpr int64_t kConvertedElements = 512;
+constexpr int64_t kMostCopies = 16;
 
 // Streaming pays only if most lines are written whole.
 bool writes_whole_lines(const Band& band) {
   const int64_t stretch = written_stretch(band);
   return stretch >= 8 * kLine || (stretch % kLine == 0 && keeps_line_alignment(band));
+}
+
+// The loops, but for the innermost, that write the same thing again, if a stage has writers enough for them.
+SmallVector<size_t, 4> repeating_loops(const Band& band) {
+  SmallVector<size_t, 4> repeating;
+  int64_t writers = std::ssize(band.rows);
+  for (size_t i = band.loops.size() - 1; i-- > 0;) {
+    const BandLoop& loop = band.loops[i];
+    if (band.common_src(loop) != 0 || loop.extent > kMostCopies || writers * loop.extent > kMaxTileRows)
+      continue;
+    writers *= loop.extent;
+    repeating.push_back(i);
+  }
+  return repeating;
+}
+
+// Whether it is cheaper to make each row once and copy it.
+bool copies_pay(const Band& band, const Recipe& recipe) {
+  constexpr double kCyclesPerLine = 3, kCyclesPerWrite = 8;
+  double copies = 1;
+  for (const size_t loop : repeating_loops(band)) copies *= static_cast<double>(band.loops[loop].extent);
+  const int64_t write =
+      std::min(written_stretch(band, band.loops.size() - (band.rows_continue() ? 1 : 0)), kLongestWrite);
+  return recipe.cost * (1 - 1 / copies) >
+         kCyclesPerLine / kLine + kCyclesPerWrite / static_cast<double>(write);
 }
 
 }  // namespace
@@ -27,16 +51,17 @@ struct Stage::Memory {
 };
 
 std::optional<Stage> Stage::if_needed(Band& band, const Recipe& recipe, const Kernels& kernels,
-                                      bool overflows_cache) {
+                                      Residence residence) {
   if (recipe.streaming_kernel != nullptr) return std::nullopt;
-  const bool streams = overflows_cache && writes_whole_lines(band);
+  const bool streams = residence == Residence::memory && writes_whole_lines(band);
   const bool tile_needs_it =
-      recipe.family == Family::tile && (has_gaps(band, recipe.tables.element_size()) || rows_collide(band));
-  if (!streams && !tile_needs_it && band.casts.empty()) return std::nullopt;
-  return Stage(band, recipe, kernels, streams, overflows_cache);
+      recipe.family == Family::tile &&
+      (!rows_are_consecutive(band, recipe.tables.element_size()) || rows_collide(band));
+  if (!streams && !tile_needs_it && band.casts.empty() && !copies_pay(band, recipe)) return std::nullopt;
+  return Stage(band, recipe, kernels, streams, residence);
 }
 
-Stage::Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool streams, bool overflows_cache)
+Stage::Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool streams, Residence residence)
     : kernels_(&kernels),
       streams_(streams),
       source_size_(band.source_type.size()),
@@ -47,16 +72,33 @@ Stage::Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool stre
   for (const TypeCode next : band.casts)
     converts_.push_back(kernels.convert(std::exchange(type, next), next));
 
-  Footprint reads = overflows_cache ? Footprint::reading(band) : Footprint();
-  if (!skips_scratch_) take_short_loops(band, reads);
-  // With one step at a time, the rows of a tile that follow each other are written as one.
-  steps_ = recipe.family == Family::tile && !band.rows_continue() ? 1 : steps_per_batch(band, kBatchBytes);
-  if (overflows_cache) lookahead_ = Lookahead(band, std::move(reads), steps_);
+  const bool prefetches = residence != Residence::cache;
+  Footprint reads = prefetches ? Footprint::reading(band) : Footprint();
+  if (!skips_scratch_) {
+    take_short_loops(band, reads);
+    take_repeating_loops(band);
+  }
+  steps_ = steps_per_batch(band, kBatchBytes);
+  if (prefetches) {
+    const int passes = streams && recipe.family == Family::tile ? 2 : 1;
+    lookahead_ =
+        Lookahead(band, std::move(reads), streams ? Footprint() : Footprint::writing(band), steps_, passes);
+  }
 
   if (skips_scratch_) return;
-  loops_.insert(loops_.begin(), {steps_, band.row_bytes, band.loops.back().src});
+  layout_ = ScratchLayout(band, recipe, steps_, copies_, streams ? kLongestWrite : kScratchBytes);
+  loops_.insert(loops_.begin(), {steps_, layout_.step, band.loops.back().src});
   jumps_ = outer_jumps(loops_);
-  lay_out_rows(band, recipe);
+}
+
+void Stage::take_repeating_loops(Band& band) {
+  for (const size_t i : repeating_loops(band)) {
+    const BandLoop& loop = band.loops[i];
+    const size_t period = copies_.size();
+    for (size_t copy = period; copy < period * loop.extent; ++copy)
+      copies_.push_back(copies_[copy - period] + loop.dst);
+    band.loops.erase(band.loops.begin() + static_cast<ptrdiff_t>(i));
+  }
 }
 
 void Stage::take_short_loops(Band& band, Footprint& reads) {
@@ -82,64 +124,49 @@ void Stage::take_short_loops(Band& band, Footprint& reads) {
   }
 }
 
-void Stage::lay_out_rows(const Band& band, const Recipe& recipe) {
-  const bool is_tile = recipe.family == Family::tile;
-  const int64_t rows = std::ssize(band.rows);
-  const int64_t pitch = steps_ * band.row_bytes;
-  // The rows that a tile makes of the gaps in its source all go after the real ones.
-  kernel_rows_.assign(is_tile ? recipe.tables.row_count : rows, rows * pitch);
-
-  SmallVector<int, kMaxTileRows> order(rows);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](int row) { return std::pair(band.rows[row].targets, band.rows[row].dst); });
-  for (int i = 0; i < rows; ++i) {
-    const Row& row = band.rows[order[i]];
-    kernel_rows_[is_tile ? row.src / recipe.tables.element_size() : order[i]] = i * pitch;
-    const Row& previous = band.rows[order[std::max(i - 1, 0)]];
-    const bool continues = steps_ == 1 && row.targets == previous.targets &&
-                           row.dst == previous.dst + band.written(band.row_bytes);
-    if (continues && writes_.back().bytes + band.row_bytes <= kLongestWrite) {
-      writes_.back().bytes += band.row_bytes;
-    } else {
-      const int writer = writes_.empty() ? 0 : writes_.back().writer + (continues ? 0 : 1);
-      writes_.push_back({order[i], writer, i * pitch, band.row_bytes});
-    }
-  }
-}
-
 void Stage::run(const Band& band, const Recipe& recipe, Cursor& cursor) const {
   Memory memory;
-  const size_t writer_count = skips_scratch_ ? 1 : writes_.back().writer + 1;
+  const size_t writer_count = skips_scratch_ ? 1 : layout_.writes.back().writer + 1;
   const std::span<LineWriter> writers(memory.writers, streams_ ? writer_count : 0);
   for (LineWriter& writer : writers) std::tie(writer.next, writer.waiting) = std::tuple(nullptr, 0);
 
   const int64_t row_bytes = band.row_bytes;
-  const bool rows_continue = band.rows_continue();
-
-  for_each_batch(cursor, steps_, lookahead_.batches, [&](const Batch& batch, const Batch& later) {
-    Prefetcher prefetcher = lookahead_.fetch_reads(later);
-    if (!streams_) prefetcher.finish();
+  for_each_batch(cursor, steps_, lookahead_.batches(), [&](const Batch& batch, const Batch& later) {
+    Prefetcher prefetcher = lookahead_.fetch(later);
+    if (!streams_ && recipe.family != Family::tile) prefetcher.finish();
     if (skips_scratch_) {
       const std::byte* const src = batch.src[0] + band.segments[0].offset;
       for (int64_t i = 0; i < batch.count; ++i)
         emit(memory, 0, batch.dst + i * cursor.dst_step, src + i * cursor.src_step[0], row_bytes, prefetcher);
     } else {
-      fill_scratch(memory, recipe, batch);
-      const int64_t at_once = rows_continue ? batch.count : 1;
-      for (const Write& write : writes_) {
-        for (int64_t i = 0; i < batch.count; i += at_once) {
-          emit(memory, write.writer, batch.dst + cursor.rows[write.first_row] + i * cursor.dst_step,
-               memory.scratch + write.scratch + i * row_bytes, at_once * write.bytes, prefetcher);
-        }
-      }
+      fill_scratch(memory, recipe, batch, prefetcher);
+      const int64_t at_once = layout_.steps_continue ? batch.count : 1;
+      for (int64_t i = 0; i < batch.count; i += at_once)
+        empty_scratch(memory, batch.dst + i * cursor.dst_step, cursor.rows, memory.scratch + i * layout_.step,
+                      at_once, prefetcher);
     }
     prefetcher.finish();
   });
   for (LineWriter& writer : writers) kernels_->finish_stream(writer);
 }
 
-void Stage::fill_scratch(Memory& memory, const Recipe& recipe, const Batch& batch) const {
+void Stage::empty_scratch(Memory& memory, std::byte* dst, const int64_t* rows, const std::byte* scratch,
+                          int64_t steps, Prefetcher& prefetcher) const {
+  if (streams_ || converts_.size() > 1) {
+    for (const ScratchLayout::Write& write : layout_.writes)
+      emit(memory, write.writer, dst + rows[write.first_row] + write.dst, scratch + write.scratch,
+           steps * write.bytes, prefetcher);
+    return;
+  }
+  // Writes may be short, so the usual case has a loop with nothing to decide.
+  const Convert convert = converts_.empty() ? kernels_->copy : converts_[0];
+  const int shift = converts_.empty() ? 0 : std::countr_zero<uint64_t>(source_size_);
+  for (const ScratchLayout::Write& write : layout_.writes)
+    convert(dst + rows[write.first_row] + write.dst, scratch + write.scratch, steps * write.bytes >> shift);
+}
+
+void Stage::fill_scratch(Memory& memory, const Recipe& recipe, const Batch& batch,
+                         Prefetcher& prefetcher) const {
   const BandLoop& inner = loops_.back();
   const int64_t streams = std::ssize(inner.src);
   const std::byte* src[kMaxStreams];
@@ -148,12 +175,22 @@ void Stage::fill_scratch(Memory& memory, const Recipe& recipe, const Batch& batc
   std::fill_n(indices, loops_.size(), 0);
   const int64_t steps = batch.count * kernel_steps_;
   const int64_t count = std::min(steps, inner.extent);
-  Cursor cursor{memory.scratch, inner.dst,     kernel_rows_.data(), src,           inner.src.data(), count,
-                streams,        steps - count, inner.extent,        jumps_.data(), indices};
+  Cursor cursor{.dst = memory.scratch,
+                .dst_step = inner.dst,
+                .rows = layout_.kernel_rows.data(),
+                .src = src,
+                .src_step = inner.src.data(),
+                .count = count,
+                .streams = streams,
+                .remaining = steps - count,
+                .extent = inner.extent,
+                .outer_loops = jumps_.data(),
+                .outer_indices = indices};
   if (!overlap_.empty()) {
     cursor.overlap = overlap_.data();
     cursor.has_short_step = true;
   }
+  if (lookahead_.batches() != 0) cursor.prefetcher = &prefetcher;
   recipe.kernel(recipe.tables, cursor);
 }
 
@@ -164,7 +201,7 @@ void Stage::emit(Memory& memory, int writer, std::byte* dst, const std::byte* sr
   };
   if (converts_.empty()) return streams_ ? stream(dst, src, bytes) : kernels_->copy(dst, src, bytes);
 
-  const int64_t elements = bytes >> __builtin_ctzll(source_size_);
+  const int64_t elements = bytes >> std::countr_zero<uint64_t>(source_size_);
   if (converts_.size() == 1 && !streams_) return converts_[0](dst, src, elements);
 
   for (int64_t first = 0; first < elements; first += kConvertedElements) {

@@ -1,45 +1,43 @@
 #pragma once
 
 #include "cpu/jumps.h"
-#include "cpu/locality.h"
+
 #include "cpu/lookahead.h"
-#include "cpu/recipe.h"
+#include "cpu/scratch_layout.h"
 
 namespace restride::cpu {
 
 /// Runs a kernel into a scratch tile that stays in cache, and writes the output from there. That is how any
-/// kernel gets to cast, to write whole lines past the cache, to drop rows that it had to make, and to write
-/// rows that would collide in the cache one after another.
+/// kernel gets to cast, to write whole lines past the cache, to drop rows that it had to make, to make once
+/// what is wanted several times, and to write rows that would collide in the cache one after another.
 class Stage {
  public:
   /// Nothing if the kernel had better write to the output itself. A stage takes over the band's innermost
-  /// loops if they are short, which leaves it with longer rows.
+  /// loops if they are short, which leaves it with longer rows, and short loops that repeat the source.
   static std::optional<Stage> if_needed(Band& band, const Recipe& recipe, const Kernels& kernels,
-                                        bool overflows_cache);
+                                        Residence residence);
 
   void run(const Band& band, const Recipe& recipe, Cursor& cursor) const;
 
+  /// How often it writes each row.
+  int64_t copies() const { return std::ssize(copies_); }
   bool streams() const { return streams_; }
   size_t table_bytes() const {
-    return kernel_rows_.size() * sizeof(int64_t) + writes_.size() * sizeof(Write) +
-           lookahead_.reads.stretches().size_bytes();
+    return std::span(layout_.kernel_rows).size_bytes() + std::span(layout_.writes).size_bytes() +
+           lookahead_.table_bytes();
   }
 
  private:
-  /// Rows that are adjacent in the output, and so in scratch.
-  struct Write {
-    int first_row;
-    int writer;  // the same for writes that continue each other
-    int64_t scratch;
-    int64_t bytes;  // of one step
-  };
   struct Memory;
 
-  Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool streams, bool overflows_cache);
+  Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool streams, Residence residence);
 
+  void take_repeating_loops(Band& band);
   void take_short_loops(Band& band, Footprint& reads);
-  void lay_out_rows(const Band& band, const Recipe& recipe);
-  void fill_scratch(Memory& memory, const Recipe& recipe, const Batch& batch) const;
+
+  void fill_scratch(Memory& memory, const Recipe& recipe, const Batch& batch, Prefetcher& prefetcher) const;
+  void empty_scratch(Memory& memory, std::byte* dst, const int64_t* rows, const std::byte* scratch,
+                     int64_t steps, Prefetcher& prefetcher) const;
   void emit(Memory& memory, int writer, std::byte* dst, const std::byte* src, int64_t bytes,
             Prefetcher& prefetcher) const;
 
@@ -48,15 +46,16 @@ class Stage {
   int64_t source_size_;
   int64_t target_size_;
   bool skips_scratch_;
+
   int64_t steps_;  // in a batch
   // How the kernel walks through a batch in scratch.
   std::vector<BandLoop> loops_;
   Jumps jumps_;
   Dims overlap_;
   int64_t kernel_steps_ = 1;  // for each step of the band
+  Dims copies_{0};            // where each is, from the first
   Lookahead lookahead_;
-  std::vector<int64_t> kernel_rows_;
-  std::vector<Write> writes_;
+  ScratchLayout layout_;
   SmallVector<Convert, 2> converts_;
 };
 

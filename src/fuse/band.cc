@@ -5,13 +5,13 @@ namespace {
 
 BandLoop scaled(BandLoop loop, int64_t factor) {
   loop.dst *= factor;
-  loop.targets *= static_cast<int>(factor);
+
   for (int64_t& stride : loop.src) stride *= factor;
   return loop;
 }
 
 bool continues(const BandLoop& outer, const BandLoop& inner) {
-  if (outer.dst != inner.extent * inner.dst || outer.targets != inner.extent * inner.targets) return false;
+  if (outer.dst != inner.extent * inner.dst) return false;
   return std::ranges::equal(outer.src, inner.src,
                             [&](int64_t a, int64_t b) { return a == inner.extent * b; });
 }
@@ -76,7 +76,7 @@ void Band::simplify_loops() {
 
 void Band::skip(const BandLoop& loop, int64_t count) {
   dst += count * loop.dst;
-  target.index += static_cast<int>(count * loop.targets);
+
   for (size_t stream = 0; stream < streams.size(); ++stream)
     streams[stream].offset += count * loop.src[stream];
 }
@@ -139,9 +139,15 @@ void Band::multiply_rows(size_t loop, int64_t factor, std::vector<Band>& leftove
   rows.reserve(period * part.extent);
   for (int64_t i = 1; i < part.extent; ++i) {
     for (size_t row = 0; row < period; ++row)
-      rows.push_back({rows[row].dst + i * part.dst, rows[row].src + i * src,
-                      rows[row].targets + static_cast<int>(i * part.targets)});
+      rows.push_back({rows[row].dst + i * part.dst, rows[row].src + i * src, rows[row].targets});
   }
+}
+
+Band Band::only_row(const Row& row) const {
+  Band band{target, dst + row.dst, source_type, casts, streams, loops, segments, row_bytes};
+  band.target.index += row.targets;
+  for (Stream& stream : band.streams) stream.offset += stream.is_constant() ? 0 : row.src;
+  return band;
 }
 
 void Band::leave_over(size_t loop, int64_t first, int64_t count, std::vector<Band>& leftovers) const {
@@ -149,13 +155,11 @@ void Band::leave_over(size_t loop, int64_t first, int64_t count, std::vector<Ban
   leftover.skip(loops[loop], first);
   leftover.loops[loop].extent = count;
   for (const BandLoop& restored : row_loops) {
-    const auto is_inner = [&](const BandLoop& other) {
-      return restored.targets != 0 || (other.targets == 0 && std::abs(other.dst) < std::abs(restored.dst));
-    };
+    const auto is_inner = [&](const BandLoop& other) { return std::abs(other.dst) < std::abs(restored.dst); };
     leftover.loops.insert(std::ranges::find_if(leftover.loops, is_inner), restored);
+    leftover.rows.resize(leftover.rows.size() / restored.extent);
   }
   leftover.row_loops.clear();
-  leftover.rows.resize(1);
 }
 
 void Band::leave_over_highest_step(size_t loop, std::vector<Band>& leftovers) {

@@ -26,14 +26,13 @@ struct BandLoop {
   int64_t extent;
   int64_t dst;
   SmallVector<int64_t, 4> src;  // by stream
-  int targets = 0;              // a loop may also step from one output to the next
 };
 
 /// Offsets of a row from the first.
 struct Row {
   int64_t dst;
-  int64_t src;  // the same in every stream
-  int targets = 0;
+  int64_t src;      // the same in every stream
+  int targets = 0;  // rows may lie in different outputs
 };
 
 /// At each step of its loops, a band writes a few rows, each a sequence of segments. Segments count the bytes
@@ -48,7 +47,7 @@ struct Band {
   Segments segments;
   int64_t row_bytes = 0;
   SmallVector<Row, 4> rows{{0, 0}};
-  std::vector<BandLoop> row_loops{};  // that `rows` spells out
+  std::vector<BandLoop> row_loops{};  // that `rows` spells out, from those that it began with
 
   /// If the innermost loop is followed by part of a step: how far to go back, in the destination and then in
   /// each stream, so that a whole step ends where that part does.
@@ -63,9 +62,7 @@ struct Band {
   int64_t step_bytes() const { return written(row_bytes) * std::ssize(rows); }
   bool is_single_run() const { return segments.size() == 1 && rows.size() == 1; }
   /// Whether the innermost loop writes on where a row ends.
-  bool rows_continue() const {
-    return !loops.empty() && loops.back().dst == written(row_bytes) && loops.back().targets == 0;
-  }
+  bool rows_continue() const { return !loops.empty() && loops.back().dst == written(row_bytes); }
 
   /// The stride that a loop has in every stream but the constants, if they agree.
   std::optional<int64_t> common_src(const BandLoop& loop) const;
@@ -83,7 +80,7 @@ struct Band {
 
   /// Makes one loop two, of which the inner has `factor` steps and stays at `loop + 1`. If it has under twice
   /// that many, the inner takes them all. What does not divide goes to `leftovers`, with one `factor` more,
-  /// so that no band is left with a sliver. Leftovers have one row, as new bands do.
+  /// so that no band is left with a sliver. Leftovers get their `row_loops` back as loops.
   void split_loop(size_t loop, int64_t factor, std::vector<Band>& leftovers);
   /// Moves about `factor` steps of the innermost loop into the rows' length. Needs `rows_continue()`.
   void lengthen_rows(int64_t factor, std::vector<Band>& leftovers);
@@ -92,9 +89,8 @@ struct Band {
   void lengthen_rows_with_overlap(int64_t factor);
   /// Moves about `factor` steps of a loop into the number of rows. The loop needs a `common_src`.
   void multiply_rows(size_t loop, int64_t factor, std::vector<Band>& leftovers);
-  /// Calls `visit` with one band for each step of the loops that change the target.
-  template <class Visit>
-  void for_each_target(Visit visit) &&;
+  /// The band with one of its rows alone. Needs `row_loops` to be empty.
+  Band only_row(const Row& row) const;
   /// Takes from a loop the step that reads furthest in the first stream.
   void leave_over_highest_step(size_t loop, std::vector<Band>& leftovers);
   /// Runs a loop backwards.
@@ -106,18 +102,5 @@ struct Band {
   void skip(const BandLoop& loop, int64_t count);
   BandLoop take_inner_part(size_t loop, int64_t factor, std::vector<Band>& leftovers);
 };
-
-template <class Visit>
-void Band::for_each_target(Visit visit) && {
-  const auto found = std::ranges::find_if(loops, [](const BandLoop& loop) { return loop.targets != 0; });
-  if (found == loops.end()) return visit(std::move(*this));
-  const BandLoop loop = std::move(*found);
-  loops.erase(found);
-  for (int64_t i = 0; i < loop.extent; ++i) {
-    Band band = *this;
-    band.skip(loop, i);
-    std::move(band).for_each_target(visit);
-  }
-}
 
 }  // namespace restride::fuse

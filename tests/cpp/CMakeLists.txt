@@ -55,6 +55,9 @@ set_tests_properties(FromMemory PROPERTIES LABELS core
   ENVIRONMENT "RESTRIDE_CACHE_BYTES=0;RESTRIDE_TEST_CHAINS=$<IF:$<BOOL:${RESTRIDE_SANITIZE}>,300,1000>")
 add_test(NAME FromMemory.Large COMMAND restride_tests --gtest_filter=RandomChains.SharedBetweenThreads)
 set_tests_properties(FromMemory.Large PROPERTIES ENVIRONMENT "RESTRIDE_CACHE_BYTES=0;RESTRIDE_TEST_CHAINS=30")
+# With a small one, some fit and some do not, and others only just.
+add_test(NAME FromMemory.Mixed COMMAND restride_tests --gtest_filter=RandomChains.ReachingVectorKernels)
+set_tests_properties(FromMemory.Mixed PROPERTIES ENVIRONMENT "RESTRIDE_CACHE_BYTES=40000;RESTRIDE_TEST_CHAINS=300")
 if(RESTRIDE_SANITIZE)
   # In the place of the whole test, whose tensors of megabytes take a sanitizer too long.
   add_test(NAME RandomChains.Large COMMAND restride_tests --gtest_filter=RandomChains.SharedBetweenThreads)

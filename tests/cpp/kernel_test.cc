@@ -36,8 +36,8 @@ TEST_P(Kernels, TransposesWithReversedAndGroupedSides) {
 }
 
 TEST_P(Kernels, InterleavesAndDeinterleaves) {
-  for (int64_t channels = 2; channels <= 17; ++channels) {
-    for (const int64_t pixels : {15, 64, 65, 333}) {
+  for (int64_t channels = 2; channels <= 29; ++channels) {
+    for (const int64_t pixels : {15, 64, 133}) {
       Twins planes;
       while (std::ssize(planes) < channels) planes.push_back(fresh({pixels}));
       const Twin packed = fresh({pixels, channels});
@@ -45,6 +45,39 @@ TEST_P(Kernels, InterleavesAndDeinterleaves) {
       ASSERT_TRUE(matches_reference(split(packed, channels, 1)));
       ASSERT_TRUE(matches_reference({transpose(packed, {1, 0})}));
       ASSERT_TRUE(matches_reference({transpose(fresh({channels, pixels}), {1, 0})}));
+    }
+  }
+}
+
+TEST_P(Kernels, SomeChannelsOfEachPixel) {
+  for (const int64_t channels : {5, 6, 12, 13, 28}) {
+    const Twin x = fresh({3, 150, channels});
+    for (const Range some : {Range{.start = 1}, Range{.stop = -2}, Range{.step = 2}, Range{.step = -1}})
+      ASSERT_TRUE(matches_reference({transpose(index(x, {Ellipsis{}, some}), {2, 0, 1})}));
+  }
+}
+
+// Each of these cuts the source's innermost axis into many pieces.
+TEST_P(Kernels, TransposesOfRearrangedColumns) {
+  for (const int64_t columns : {7, 40, 300}) {
+    const Twin x = fresh({2, 133, columns});
+    Shape picked;
+    for (int64_t i = 0; i < columns; ++i) picked.push_back(i * i % columns);
+    const Twin padded = pad(x, {{0, 0}, {2, 1}, {0, 0}}, pad_value());
+    for (const Twin& y : {take(x, picked, 2), take(padded, picked, 2), roll(x, {3}, {2}),
+                          pad(x, {{3, 4}}, PadMode::reflect)}) {
+      ASSERT_TRUE(matches_reference({transpose(y, {2, 0, 1})}));
+      ASSERT_TRUE(matches_reference(split(y, y->array.shape[2], 2)));
+    }
+  }
+}
+
+TEST_P(Kernels, RepeatedTransposes) {
+  for (const int64_t columns : {3, 17, 70}) {
+    const Twin x = index(fresh({3, 45, 2 * columns}), {Ellipsis{}, Range{.step = 2}});
+    for (const int64_t count : {2, 5, 17}) {
+      ASSERT_TRUE(matches_reference({repeat(transpose(x, {0, 2, 1}), {count}, 0)}));
+      ASSERT_TRUE(matches_reference({repeat(transpose(x, {2, 0, 1}), {count}, 1)}));
     }
   }
 }

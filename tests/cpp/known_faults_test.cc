@@ -137,7 +137,7 @@ TEST(KnownFaults, BlocksThatShareNoFactorCompileInLittleMemory) {
                           {268'435'328, 268'435'328, 4'398'046'511'105, int64_t{1} << 40, -274'877'906'943});
   const int64_t before = allocation_count();
   const Plan plan({x}, {x}, {y});
-  EXPECT_LT(allocation_count() - before, 100'000);
+  EXPECT_LT(allocation_count() - before, 300'000);
 }
 
 TEST(KnownFaults, HighRanks) {

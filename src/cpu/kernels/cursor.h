@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "cpu/kernels/prefetcher.h"
 #include "fuse/segment.h"
 
 namespace restride::cpu {
@@ -34,6 +35,8 @@ struct Cursor {
   const int64_t* overlap = nullptr;
   bool has_short_step = false;  // still to come after this stretch
   int64_t before_short_step = 0;
+  // For a kernel with long steps to keep going, if the data comes from memory.
+  Prefetcher* prefetcher = nullptr;
 
   [[gnu::always_inline]] bool next() {
     if (has_short_step) {

@@ -47,7 +47,8 @@ std::vector<Kernels> install() {
     if (!candidates[i].is_supported) continue;
     Kernels& kernels = all.emplace_back();
     kernels.name = candidates[i].name;
-    for (const Installers& family : {kInstallRuns, kInstallShuffles, kInstallTiles, kInstallConverts})
+    for (const Installers& family :
+         {kInstallRuns, kInstallShuffles, kInstallTiles, kInstallInterleaves, kInstallConverts})
       family[i](kernels);
   }
   return all;

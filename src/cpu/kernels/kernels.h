@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cpu/kernels/cursor.h"
-#include "cpu/kernels/prefetcher.h"
+#include "cpu/kernels/tiles.h"
 #include "restride/dtype.h"
 #include "restride/small_vector.h"
 
@@ -19,9 +19,17 @@ inline constexpr int64_t kLane = 16;
 using fuse::Segment;
 using fuse::Segments;
 
-/// Room for a vector of any width.
-struct alignas(kLine) VectorBytes {
-  uint8_t bytes[kLine];
+/// A segment of a row, or part of one.
+struct Copy {
+  int64_t offset;
+  int32_t at;  // in the row
+  int32_t stream;
+};
+
+/// Copies of one length, which is a power of two up to a vector.
+struct CopyGroup {
+  int32_t length;
+  int32_t count;
 };
 
 /// One vector load of a shuffle, and the bytes that it gives to a column.
@@ -43,35 +51,23 @@ struct Column {
 
 /// What a kernel does at each step of its cursor. Each family reads its own part.
 struct Tables {
-  // Runs: the segments, one after another. Tiles: one segment for each element of a row.
+  // Runs: the only segment, or the long ones of a list. Tiles: one segment for each element of a row.
   Segments segments;
-  // Tiles: the segments' offsets on their own, and the number of rows. Row i reads i elements further on.
+  // Lists of runs: a copy for each long segment, then those of each group in turn.
+  std::vector<Copy> copies;
+  SmallVector<CopyGroup, 8> copy_groups;
+  // Tiles: the segments' offsets on their own, and the number of rows.
   std::vector<int64_t> offsets;
   int64_t row_count = 0;
-  // Tiles: if a row is shorter than a lane, its last segment repeats to fill one, and this is its length.
-  int64_t short_row_bytes = 0;
+  std::vector<Patch> patches;
   // Shuffles: the windows of each column in turn.
   std::vector<Column> columns;
   std::vector<Window> windows;
-  // Tiles: whether the data comes from memory, so that the next step's lines should be fetched early.
-  bool prefetches = false;
 
   int64_t element_size() const { return segments[0].length; }
 };
 
 using Kernel = void (*)(const Tables&, Cursor&);
-
-inline constexpr int kMaxTileRows = 256;
-/// The most elements in each of them.
-inline constexpr int kMaxTileLength = 1024;
-
-struct TileKernel {
-  Kernel kernel;
-  int in_elements;  // the sides of its register tile
-  int out_elements;
-  bool streams = false;
-  bool moves_elements = false;  // one at a time, rather than in vectors
-};
 
 /// A byte-permute instruction and the shuffle kernels built on it.
 struct Permuter {
@@ -88,8 +84,8 @@ struct Permuter {
   Kernel separate[2 * kMaxUnrolled][2];
   /// For a source that stands still: the columns are made once and stored at each step.
   Kernel repeated;
-  /// Tables in memory, by [several streams][windows in every column]. Entry 0 takes any table.
-  Kernel listed[2][kMaxUnrolled + 1];
+  /// Tables in memory: for the first stream alone, for several, and for sources shorter than a vector.
+  Kernel listed, listed_streams, listed_short;
 };
 
 using Convert = void (*)(std::byte* dst, const std::byte* src, int64_t elements);
@@ -109,8 +105,10 @@ struct Kernels {
   Kernel (*run)(int64_t length);
   Kernel run_list;
 
-  /// With `may_stream`, a tile whose rows all start on a line may write past the cache.
-  TileKernel (*tile)(int64_t element_size, int64_t row_elements, int64_t rows, bool may_stream);
+  /// Largest first.
+  RegisterTiles (*register_tiles)(int64_t element_size);
+  /// By the number of planes. Null where there is none.
+  Cover interleave[kMaxPlanes + 1], deinterleave[kMaxPlanes + 1];
 
   SmallVector<Permuter, 2> permuters;  // widest first
 

@@ -1,63 +1,53 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
-
-#include "fuse/segment.h"
 
 namespace restride::cpu {
 
 inline constexpr int64_t kLine = 64;
 
-using Stretch = fuse::Segment;
+/// Lines that are about to be needed, each as a byte's offset from where one stream will stand.
+struct LineGroup {
+  static constexpr int kSize = 7;
+  int32_t stream;
+  int32_t offsets[kSize];
+};
 
-/// Fetches some stretches into the cache a few lines at a time, so that memory is read while it is written.
+/// Fetches lines into the cache a few at a time, so that memory works while the processor does.
 class Prefetcher {
  public:
-  /// Paces count lines in 256ths.
-  static constexpr int64_t kWholeLine = 256;
+  /// Paces count groups in 4096ths.
+  static constexpr int64_t kWholeGroup = 4096;
 
   /// `streams` must stay as they are meanwhile.
-  Prefetcher(std::span<const Stretch> stretches, const std::byte* const* streams, int64_t pace)
-      : next_(stretches.data()), last_(next_ + stretches.size()), streams_(streams), pace_(pace) {}
+  Prefetcher(std::span<const LineGroup> groups, const std::byte* const* streams, int64_t pace)
+      : next_(groups.data()), end_(next_ + groups.size()), streams_(streams), pace_(pace) {}
 
   /// Call before writing that many lines.
   [[gnu::always_inline]] void keep_pace(int64_t lines) {
     owed_ += lines * pace_;
-    fetch(static_cast<int64_t>(owed_ / kWholeLine * kLine));
-    owed_ %= kWholeLine;
+    for (; owed_ > 0 && next_ != end_; owed_ -= kWholeGroup) fetch_next();
   }
 
-  void finish() { fetch(INT64_MAX); }
+  void finish() {
+    while (next_ != end_) fetch_next();
+  }
 
  private:
-  [[gnu::always_inline]] void fetch(int64_t bytes) {
-    while (bytes > left_) {
-      bytes -= left_;
-      fetch_from_stretch(left_);
-      if (next_ == last_) return;
-      const uintptr_t begin = reinterpret_cast<uintptr_t>(streams_[next_->stream]) + next_->offset;
-      at_ = begin & -kLine;
-      left_ = static_cast<int64_t>(((begin + next_->length + kLine - 1) & -kLine) - at_);
-      ++next_;
-    }
-    fetch_from_stretch(bytes);
+  [[gnu::always_inline]] void fetch_next() {
+    const LineGroup& group = *next_++;
+    const std::byte* const base = streams_[group.stream];
+    _Pragma("GCC unroll 8") for (const int32_t offset : group.offsets) __builtin_prefetch(base + offset);
   }
 
-  [[gnu::always_inline]] void fetch_from_stretch(int64_t bytes) {
-    left_ -= bytes;
-    for (const uintptr_t end = at_ + bytes; at_ != end; at_ += kLine)
-      __builtin_prefetch(reinterpret_cast<const void*>(at_));
-  }
-
-  const Stretch* next_;
-  const Stretch* last_;
+  const LineGroup* next_;
+  const LineGroup* end_;
   const std::byte* const* streams_;
-  uintptr_t at_ = 0;
-  int64_t left_ = 0;  // of the stretch that `at_` is in
   int64_t pace_;
-  uint64_t owed_ = 0;
+  int64_t owed_ = 0;
 };
 
 }  // namespace restride::cpu

@@ -28,20 +28,71 @@ Kernel run_kernel(int64_t length) {
   return with_fit(length, []<int kBytes, Fit kFit>() -> Kernel { return copy_run<kBytes, kFit>; });
 }
 
-void copy_run_list(const Tables& tables, Cursor& cursor) {
-  const std::span<const Segment> segments = tables.segments;
-  const std::byte* const* const src = cursor.src;
-  const int64_t* const src_step = cursor.src_step;
-  const int64_t dst_step = cursor.dst_step;
-  do {
-    std::byte* const first_row = cursor.dst;
-    for (int64_t i = 0, count = cursor.count; i < count; ++i) {
-      std::byte* dst = first_row + i * dst_step;
-      for (const Segment segment : segments) {
-        copy_any(dst, src[segment.stream] + i * src_step[segment.stream] + segment.offset, segment.length);
-        dst += segment.length;
-      }
+// Where a few steps of a list are.
+struct ListSteps {
+  std::byte* dst;
+  int64_t dst_step;
+  const std::byte* const* src;
+  const int64_t* src_step;
+};
+
+template <int kSteps, class Move>
+HWY_INLINE void for_each_copy(std::span<const Copy> copies, const ListSteps& steps, Move move) {
+  for (const Copy& copy : copies) {
+    std::byte* dst = steps.dst + copy.at;
+    const std::byte* src = steps.src[copy.stream] + copy.offset;
+    const int64_t src_step = steps.src_step[copy.stream];
+    RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i, dst += steps.dst_step, src += src_step) {
+      keep_in_registers(dst, src);
+      move(dst, src);
     }
+  }
+}
+
+template <int kSteps, int kBytes = kWidth>
+HWY_INLINE void copy_group(int length, std::span<const Copy> copies, const ListSteps& steps) {
+  if (length == kBytes) {
+    for_each_copy<kSteps>(
+        copies, steps, [](std::byte* dst, const std::byte* src) HWY_ATTR { copy_exactly<kBytes>(dst, src); });
+  } else if constexpr (kBytes > 1) {
+    copy_group<kSteps, kBytes / 2>(length, copies, steps);
+  }
+}
+
+template <int kSteps>
+HWY_INLINE void copy_list(const Tables& tables, ListSteps steps) {
+  const Copy* next = tables.copies.data();
+  for (const Segment& segment : tables.segments) {
+    const Copy& copy = *next++;
+    for (int i = 0; i < kSteps; ++i) {
+      copy_long(steps.dst + i * steps.dst_step + copy.at,
+                steps.src[copy.stream] + i * steps.src_step[copy.stream] + copy.offset, segment.length);
+    }
+  }
+  for (const CopyGroup group : tables.copy_groups) {
+    copy_group<kSteps>(group.length, {next, next + group.count}, steps);
+    next += group.count;
+  }
+}
+
+// Sorted by length, the copies need no branch each. Reading the list costs as much as a short copy, so it
+// serves a few steps at once.
+void copy_run_list(const Tables& tables, Cursor& cursor) {
+  const int64_t streams = cursor.streams;
+  const std::byte* src[kMaxStreams];
+  ListSteps steps{nullptr, cursor.dst_step, src, cursor.src_step};
+  do {
+    int64_t left = cursor.count;
+    steps.dst = cursor.dst;
+    for (int64_t s = 0; s < streams; ++s) src[s] = cursor.src[s];
+    const auto run_steps = [&]<int kCount>() HWY_ATTR {
+      for (; left >= kCount; left -= kCount, steps.dst += kCount * steps.dst_step) {
+        copy_list<kCount>(tables, steps);
+        for (int64_t s = 0; s < streams; ++s) src[s] += kCount * steps.src_step[s];
+      }
+    };
+    run_steps.template operator()<4>();
+    run_steps.template operator()<1>();
   } while (cursor.next());
 }
 

@@ -11,6 +11,8 @@ HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
 namespace {
 
+enum class Loads { one_stream, several_streams, may_be_short };
+
 // Tables in registers. With kShared, the same few windows feed all columns, as when channels are interleaved,
 // and each is loaded once.
 template <class Permute, int kColumns, int kWindows, bool kShared>
@@ -56,38 +58,36 @@ void shuffle_unrolled(const Tables& tables, Cursor& cursor) {
   } while (cursor.next());
 }
 
-// One column for each of kSteps steps, from tables in memory: from kWindows windows, or if that is 0, from as
-// many as it says.
-template <class Permute, bool kSeveralStreams, int kWindows, int kSteps>
+// One column for each of kSteps steps, from tables in memory.
+template <class Permute, Loads kLoads, int kSteps>
 HWY_INLINE void make_columns(const Column& column, const Window*& window, const std::byte* const* src,
                              const int64_t* src_step, Vector<Permute::kBytes>* made) {
   constexpr int kBytes = Permute::kBytes;
   RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i) made[i] = load<kBytes>(&column.background);
-  const Window* const end = window + (kWindows != 0 ? kWindows : column.window_count);
-  for (; window != end; ++window) {
-    const int stream = kSeveralStreams ? window->stream : 0;
-    const std::byte* const first = src[stream] + window->offset;
+  for (const Window* const end = window + column.window_count; window != end; ++window) {
+    const int stream = kLoads == Loads::one_stream ? 0 : window->stream;
+    const std::byte* at = src[stream] + window->offset;
     const Vector<kBytes> index = load<kBytes>(&window->index);
-    const bool is_whole = kWindows != 0 || window->readable == kBytes;
-    RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i) {
-      const std::byte* const at = first + i * src_step[stream];
-      const Vector<kBytes> loaded =
-          HWY_LIKELY(is_whole) ? load<kBytes>(at) : load_first<kBytes>(at, window->readable);
+    RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i, at += src_step[stream]) {
+      keep_in_registers(at);
+      const bool is_whole = kLoads != Loads::may_be_short || window->readable == kBytes;
+      const Vector<kBytes> loaded = is_whole ? load<kBytes>(at) : load_first<kBytes>(at, window->readable);
       made[i] = Permute::merge(made[i], loaded, index, window->mask);
     }
   }
 }
 
 // Reading the tables costs as much as using them, so they serve a few steps at once.
-template <class Permute, bool kSeveralStreams, int kWindows>
+template <class Permute, Loads kLoads>
 void shuffle_listed(const Tables& tables, Cursor& cursor) {
+  constexpr bool kOneStream = kLoads == Loads::one_stream;
   const std::span<const Column> columns = tables.columns;
   const Window* const windows = tables.windows.data();
   const int64_t* const rows = cursor.rows;
-  const int64_t dst_step = cursor.dst_step, streams = kSeveralStreams ? cursor.streams : 1;
+  const int64_t dst_step = cursor.dst_step, streams = kOneStream ? 1 : cursor.streams;
   const int64_t first_src_step = cursor.src_step[0];
-  const int64_t* const src_step = kSeveralStreams ? cursor.src_step : &first_src_step;
-  const std::byte* src[kSeveralStreams ? kMaxStreams : 1];
+  const int64_t* const src_step = kOneStream ? &first_src_step : cursor.src_step;
+  const std::byte* src[kOneStream ? 1 : kMaxStreams];
   do {
     std::byte* dst = cursor.dst;
     int64_t left = cursor.count;
@@ -97,15 +97,19 @@ void shuffle_listed(const Tables& tables, Cursor& cursor) {
         const Window* window = windows;
         for (const Column& column : columns) {
           Vector<Permute::kBytes> made[kSteps];
-          make_columns<Permute, kSeveralStreams, kWindows, kSteps>(column, window, src, src_step, made);
-          std::byte* const first = dst + rows[column.row] + column.offset;
-          RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i)
-              store<Permute::kBytes>(first + i * dst_step, made[i]);
+          make_columns<Permute, kLoads, kSteps>(column, window, src, src_step, made);
+          std::byte* at = dst + rows[column.row] + column.offset;
+          RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i, at += dst_step) {
+            keep_in_registers(at);
+            store<Permute::kBytes>(at, made[i]);
+          }
         }
         for (int64_t s = 0; s < streams; ++s) src[s] += kSteps * src_step[s];
       }
     };
+    run_steps.template operator()<8>();
     run_steps.template operator()<4>();
+    run_steps.template operator()<2>();
     run_steps.template operator()<1>();
   } while (cursor.next());
 }
@@ -121,7 +125,8 @@ void shuffle_repeated(const Tables& tables, Cursor& cursor) {
   do {
     const Window* window = tables.windows.data();
     for (size_t c = 0; c < columns.size(); ++c) {
-      make_columns<Permute, true, 0, 1>(columns[c], window, cursor.src, cursor.src_step, &made[c]);
+      make_columns<Permute, Loads::may_be_short, 1>(columns[c], window, cursor.src, cursor.src_step,
+                                                    &made[c]);
     }
     std::byte* dst = cursor.dst;
     if (columns.size() == 1) {
@@ -146,18 +151,21 @@ void install_row(Permuter& permuter) {
   permuter.separate[kColumns - 1][1] = shuffle_unrolled<Permute, kColumns, 2, false>;
   permuter.separate[kColumns + Permuter::kMaxUnrolled - 1][0] =
       shuffle_unrolled<Permute, kColumns + Permuter::kMaxUnrolled, 1, false>;
-  permuter.listed[0][kColumns] = shuffle_listed<Permute, false, kColumns>;
-  permuter.listed[1][kColumns] = shuffle_listed<Permute, true, kColumns>;
   if constexpr (kColumns > 1) install_row<Permute, kColumns - 1>(permuter);
 }
 
 template <class Permute>
 Permuter make_permuter() {
-  Permuter permuter{
-      Permute::kBytes, Permute::kGranule, encode<Permute>, {}, {}, shuffle_repeated<Permute>, {}};
+  Permuter permuter{Permute::kBytes,
+                    Permute::kGranule,
+                    encode<Permute>,
+                    {},
+                    {},
+                    shuffle_repeated<Permute>,
+                    shuffle_listed<Permute, Loads::one_stream>,
+                    shuffle_listed<Permute, Loads::several_streams>,
+                    shuffle_listed<Permute, Loads::may_be_short>};
   install_row<Permute, Permuter::kMaxUnrolled>(permuter);
-  permuter.listed[0][0] = shuffle_listed<Permute, false, 0>;
-  permuter.listed[1][0] = shuffle_listed<Permute, true, 0>;
   return permuter;
 }
 

@@ -21,7 +21,7 @@
 #endif
 
 /// For loops over arrays of vectors, which stay in registers only if every index is a constant.
-#define RESTRIDE_UNROLL _Pragma("GCC unroll 16")
+#define RESTRIDE_UNROLL _Pragma("GCC unroll 32")
 
 #include <array>
 
@@ -31,6 +31,6 @@ namespace restride::cpu {
 
 /// Each kernel file fills in its part of `Kernels`, with one function for each target, best first.
 using Installers = std::array<void (*)(Kernels&), 4>;
-extern const Installers kInstallRuns, kInstallShuffles, kInstallTiles, kInstallConverts;
+extern const Installers kInstallRuns, kInstallShuffles, kInstallTiles, kInstallInterleaves, kInstallConverts;
 
 }  // namespace restride::cpu

@@ -1,4 +1,4 @@
-// How a square tile's vectors get to and from memory. Included once for each target.
+// How a register tile's vectors get to and from memory. Included once for each target.
 #if defined(RESTRIDE_TILE_ACCESS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef RESTRIDE_TILE_ACCESS_INL_H
 #undef RESTRIDE_TILE_ACCESS_INL_H
@@ -13,14 +13,12 @@ namespace restride::cpu::HWY_NAMESPACE {
 
 template <int kBytes>
 struct Plain {
-  [[maybe_unused]] static constexpr bool kStreams = false;
-  explicit Plain(const Tables& /*tables*/) {}
+  explicit Plain(const Patch& /*patch*/) {}
   HWY_INLINE Vector<kBytes> read(const std::byte* at) const { return load<kBytes>(at); }
   HWY_INLINE void write(std::byte* at, Vector<kBytes> value) const { store<kBytes>(at, value); }
 };
 
 struct Streamed : Plain<kWidth> {
-  static constexpr bool kStreams = true;
   using Plain::Plain;
   static HWY_INLINE void write(std::byte* at, Vector<kWidth> value) {
     hn::Stream(value, Bytes<kWidth>(), reinterpret_cast<uint8_t*>(at));
@@ -31,9 +29,8 @@ struct Streamed : Plain<kWidth> {
 // For rows that are shorter than a lane.
 class PartOfLane {
  public:
-  static constexpr bool kStreams = false;
-
-  explicit PartOfLane(const Tables& tables) : used_(hn::FirstN(Bytes<kLane>(), tables.short_row_bytes)) {}
+  explicit PartOfLane(const Patch& patch)
+      : used_(hn::FirstN(Bytes<kLane>(), patch.elements * patch.element_size)) {}
   HWY_INLINE void write(std::byte* at, Vector<kLane> value) const {
     hn::BlendedStore(value, used_, Bytes<kLane>(), reinterpret_cast<uint8_t*>(at));
   }
@@ -46,30 +43,17 @@ class PartOfLane {
 template <int kSize>
 class Spread {
  public:
-  static constexpr bool kStreams = false;
-
-  explicit Spread(const Tables& tables)
-      : used_(hn::FirstN(Bytes<kWidth>(), kWidth / kSize * tables.element_size())) {
-    Window spread{{}, ~uint64_t{0}, 0, 0, 0}, packed = spread;
-    for (int slot = 0, at = 0; slot < kWidth; slot += kSize) {
-      for (int byte = 0; byte < tables.element_size(); ++byte, ++at) {
-        spread.index.bytes[slot + byte] = static_cast<uint8_t>(at);
-        packed.index.bytes[at] = static_cast<uint8_t>(slot + byte);
-      }
-    }
-    encode<WidePermute>(spread);
-    encode<WidePermute>(packed);
-    spread_ = load<kWidth>(&spread.index);
-    packed_ = load<kWidth>(&packed.index);
-  }
+  explicit Spread(const Patch& patch)
+      : used_(hn::FirstN(Bytes<kWidth>(), kWidth / kSize * patch.element_size)),
+        spread_(load<kWidth>(&patch.indices[0])),
+        packed_(load<kWidth>(&patch.indices[1])) {}
 
   HWY_INLINE Vector<kWidth> read(const std::byte* at) const {
-    const Vector<kWidth> loaded =
-        hn::MaskedLoad(used_, Bytes<kWidth>(), reinterpret_cast<const uint8_t*>(at));
-    return WidePermute::merge(loaded, loaded, spread_, ~uint64_t{0});
+    return WidePermute::permute(hn::MaskedLoad(used_, Bytes<kWidth>(), reinterpret_cast<const uint8_t*>(at)),
+                                spread_);
   }
   HWY_INLINE void write(std::byte* at, Vector<kWidth> value) const {
-    hn::BlendedStore(WidePermute::merge(value, value, packed_, ~uint64_t{0}), used_, Bytes<kWidth>(),
+    hn::BlendedStore(WidePermute::permute(value, packed_), used_, Bytes<kWidth>(),
                      reinterpret_cast<uint8_t*>(at));
   }
 
@@ -83,19 +67,10 @@ class Spread {
 template <int kSize, int kBytes>
 class SpreadInLanes {
  public:
-  static constexpr bool kStreams = false;
-
-  explicit SpreadInLanes(const Tables& /*tables*/) {
-    VectorBytes spread{}, packed{};
-    for (int lane = 0; lane < kBytes; lane += kLane) {
-      for (int at = 0; at < kUsed; ++at) {
-        const int place = at + at / (kSize * 3 / 4) * (kSize / 4);
-        spread.bytes[lane + place] = static_cast<uint8_t>(lane == 0 ? at : at + kLane - kUsed);
-        packed.bytes[lane + at] = static_cast<uint8_t>(place);
-      }
-    }
-    spread_ = load<kBytes>(&spread);
-    packed_ = load<kBytes>(&packed);
+  explicit SpreadInLanes(const Patch& /*patch*/) {
+    static constexpr std::array<VectorBytes, 2> kIndices = indices();
+    spread_ = load<kBytes>(&kIndices[0]);
+    packed_ = load<kBytes>(&kIndices[1]);
   }
 
   HWY_INLINE Vector<kBytes> read(const std::byte* at) const {
@@ -121,6 +96,18 @@ class SpreadInLanes {
 
  private:
   static constexpr int kUsed = 12;
+
+  static constexpr std::array<VectorBytes, 2> indices() {
+    VectorBytes spread{}, packed{};
+    for (int lane = 0; lane < kBytes; lane += kLane) {
+      for (int at = 0; at < kUsed; ++at) {
+        const int place = at + at / (kSize * 3 / 4) * (kSize / 4);
+        spread.bytes[lane + place] = static_cast<uint8_t>(lane == 0 ? at : at + kLane - kUsed);
+        packed.bytes[lane + at] = static_cast<uint8_t>(place);
+      }
+    }
+    return {spread, packed};
+  }
 
   static HWY_INLINE void write_lane(std::byte* at, Vector<kLane> lane) {
     store<8>(at, hn::LowerHalf(Bytes<8>(), lane));

@@ -1,6 +1,8 @@
 // Tiles: transposes in registers. Elements are transposed within 16-byte lanes, and then the lanes are.
 #include "cpu/kernels/targets.h"
 
+#include <bit>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/kernels/tiles.cc"
 #include <hwy/foreach_target.h>
@@ -54,14 +56,12 @@ HWY_INLINE void store_lanes(const Access& access, std::byte* dst, const int64_t*
   }
 }
 
-// A register tile reads kInElements at each src + sources[i], and writes kOutElements at each dst + rows[j].
-// One that reads a single lane writes its last row first: rows that nobody wants lie on top of the last real
-// one.
+// A register tile that reads a single lane writes its last row first.
 
 // Whole vectors on both sides: a line is touched once, so it may collide in its cache set.
 template <int kSize, int kBytes, class Access = Plain<kBytes>>
 struct SquareTile : Access {
-  static constexpr int kInElements = kBytes / kSize, kOutElements = kInElements;
+  static constexpr int kRows = kBytes / kSize, kElements = kRows;
   using Access::Access;
 
   HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
@@ -87,7 +87,7 @@ struct SquareTile : Access {
 // One side is a single lane, so its loads or stores transpose the lanes.
 template <int kSize, int kIn, int kOut, class Access = Plain<kLane>>
 struct NarrowTile : Access {
-  static constexpr int kInElements = kIn / kSize, kOutElements = kOut / kSize;
+  static constexpr int kRows = kIn / kSize, kElements = kOut / kSize;
   using Access::Access;
 
   HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
@@ -113,9 +113,8 @@ struct NarrowTile : Access {
 // Elements of any size, one at a time.
 template <int kBytes, Fit kFit>
 struct ElementTile {
-  static constexpr int kInElements = 2, kOutElements = 2;
-  static constexpr bool kStreams = false;
-  explicit ElementTile(const Tables& tables) : size(tables.element_size()) {}
+  static constexpr int kRows = 2, kElements = 2;
+  explicit ElementTile(const Patch& patch) : size(patch.element_size) {}
 
   HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
                        const int64_t* sources) const {
@@ -130,119 +129,122 @@ struct ElementTile {
   int64_t size;
 };
 
-// Covers the tile with register tiles, in source order. The last along each side overlaps its neighbour
-// instead of being short.
+// Goes in source order. The last register tile along each side overlaps its neighbour instead of being short.
+//
+// `Tile::move` reads kRows elements at each `src + sources[i]`, and writes kElements at each `dst + rows[j]`.
 template <class Tile>
-void sweep(const Tables& tables, Cursor& cursor) {
-  const std::span<const Segment> elements = tables.segments;
-  const int64_t* const rows = cursor.rows;
-  const int64_t size = tables.element_size(), row_length = std::ssize(elements), row_count = tables.row_count;
-  const int64_t last_element = row_length - Tile::kOutElements, last_row = row_count - Tile::kInElements;
-  const int64_t src_step = cursor.src_step[0], dst_step = cursor.dst_step;
-  const bool prefetches = tables.prefetches;
-  const Tile tile(tables);
+void cover(const Patch& patch, const TileSteps& given) {
+  const TileSteps steps = given;
+  const Tile tile(patch);
+  const int64_t size = patch.element_size, row_count = patch.rows, length = patch.elements;
+  const int64_t last_row = row_count - Tile::kRows;
+  const int64_t last_element = std::max<int64_t>(length - Tile::kElements, 0);
+  const int64_t lines = (Tile::kRows * std::min<int64_t>(Tile::kElements, length) * size + kLine - 1) / kLine;
+  const int64_t* const rows = steps.rows + patch.first_row;
+  const int64_t* const sources = steps.sources + patch.first_element;
+  const std::byte* first_src = steps.src + patch.first_row * size;
+  std::byte* first_dst = steps.dst + patch.first_element * size;
 
-  // Where each element of the first row is, seen from the first stream. With several, that keeps changing.
-  int64_t located[kMaxTileLength];
-  const int64_t* const sources = cursor.streams == 1 ? tables.offsets.data() : located;
-  const auto locate = [&](int64_t step) {
-    const auto address = [&](int s) {
-      return reinterpret_cast<intptr_t>(cursor.src[s]) + step * cursor.src_step[s];
-    };
-    for (int64_t i = 0; i < row_length; ++i)
-      located[i] = address(elements[i].stream) - address(0) + elements[i].offset;
-  };
-
-  do {
-    for (int64_t step = 0; step < cursor.count; ++step) {
-      if (cursor.streams > 1) locate(step);
-      const std::byte* const first_src = cursor.src[0] + step * src_step;
-      std::byte* const first_dst = cursor.dst + step * dst_step;
-      for (int64_t next = 0; next < row_length; next += Tile::kOutElements) {
-        const int64_t element = std::min(next, last_element);
-        for (int64_t next_row = 0; next_row < row_count; next_row += Tile::kInElements) {
-          const int64_t row = std::min(next_row, last_row);
-          const std::byte* src = first_src + row * size;
-          std::byte* dst = first_dst + element * size;
-          const int64_t* from = sources + element;
-          // Hides that these are the same in each round: hoisted, they would only be spilled.
-          asm("" : "+r"(src), "+r"(dst), "+r"(from) : "r"(row));
-          if (prefetches) {
-            for (int i = 0; i < Tile::kOutElements; ++i) __builtin_prefetch(src + src_step + from[i]);
-            for (int i = 0; i < Tile::kInElements && !Tile::kStreams; ++i)
-              __builtin_prefetch(dst + dst_step + rows[row + i]);
-          }
-          tile.move(dst, rows + row, src, from);
-        }
+  for (int64_t left = steps.count; left > 0;
+       --left, first_src += steps.src_step, first_dst += steps.dst_step) {
+    for (int64_t next = 0; next < length; next += Tile::kElements) {
+      const int64_t element = std::min(next, last_element);
+      for (int64_t next_row = 0; next_row < row_count; next_row += Tile::kRows) {
+        const int64_t row = std::min(next_row, last_row);
+        if (steps.prefetcher != nullptr) steps.prefetcher->keep_pace(lines);
+        const std::byte* src = first_src + row * size;
+        std::byte* dst = first_dst + element * size;
+        const int64_t *from = sources + element, *to = rows + row;
+        keep_in_registers(src, dst, from, to);
+        tile.move(dst, to, src, from);
       }
     }
-  } while (cursor.next());
+  }
 }
 
+// Rough cycles for one load or store that is seldom aligned, and for one shuffle.
+constexpr double load_cycles(int bytes) { return 0.45 + bytes / 100.0; }
+constexpr double store_cycles(int bytes) { return 0.55 + bytes / 48.0; }
+constexpr double kShuffleCycles = 0.15, kRegisterTileCycles = 3;
+
+// For a tile that loads and stores that many bytes at a time.
 template <class Tile>
-TileKernel kernel_of() {
-  return {sweep<Tile>, Tile::kInElements, Tile::kOutElements, Tile::kStreams};
+RegisterTile describe(int slot_bytes, int load_bytes, int store_bytes) {
+  const int bytes = Tile::kRows * Tile::kElements * slot_bytes, vector = std::max(load_bytes, store_bytes);
+  const int shuffles = std::countr_zero<unsigned>(std::min(load_bytes, store_bytes) / slot_bytes);
+  const double cycles = load_cycles(load_bytes) / load_bytes + store_cycles(store_bytes) / store_bytes +
+                        shuffles * kShuffleCycles / vector;
+  RegisterTile tile{cover<Tile>, Tile::kRows, Tile::kElements, kRegisterTileCycles + cycles * bytes};
+  tile.writes_backwards = load_bytes == kLane;
+  return tile;
+}
+
+template <int kSize, int kBytes>
+void add_square_tiles(RegisterTiles& tiles) {
+  if constexpr (kBytes > kSize) tiles.push_back(describe<SquareTile<kSize, kBytes>>(kSize, kBytes, kBytes));
+  // Narrower vectors would leave too many lines half written at once.
+  if constexpr (kBytes == kLine) tiles.back().streaming_cover = cover<SquareTile<kSize, kBytes, Streamed>>;
+  if constexpr (kBytes > kLane) add_square_tiles<kSize, kBytes / 2>(tiles);
 }
 
 template <int kSize>
-TileKernel vector_tile(int64_t out_bytes, int64_t in_bytes, bool may_stream) {
-  constexpr int kHalf = std::max<int>(kWidth / 2, kLane);
-  const int64_t shorter = std::min(in_bytes, out_bytes);
-  if (shorter >= kWidth) {
-    // Narrower vectors would leave too many lines half written at once.
-    if constexpr (kWidth == kLine) {
-      if (may_stream) return kernel_of<SquareTile<kSize, kWidth, Streamed>>();
-    }
-    return kernel_of<SquareTile<kSize, kWidth>>();
-  }
+void add_vector_tiles(RegisterTiles& tiles) {
+  add_square_tiles<kSize, kWidth>(tiles);
   if constexpr (kWidth > kLane) {
-    if (kHalf > kLane && shorter >= kHalf) return kernel_of<SquareTile<kSize, kHalf>>();
-    if (out_bytes >= kWidth) return kernel_of<NarrowTile<kSize, kLane, kWidth>>();
-    if (in_bytes >= kWidth) return kernel_of<NarrowTile<kSize, kWidth, kLane>>();
-  }
-  return kernel_of<SquareTile<kSize, kLane>>();
-}
-
-#if HWY_MAX_BYTES == 64
-template <int kSize>
-TileKernel short_row_tile(int64_t in_bytes) {
-  if (in_bytes >= kWidth) return kernel_of<NarrowTile<kSize, kWidth, kLane, PartOfLane>>();
-  return kernel_of<NarrowTile<kSize, kLane, kLane, PartOfLane>>();
-}
-#endif
-
-TileKernel tile(int64_t size, int64_t row_elements, int64_t rows, bool may_stream) {
-  const int64_t shorter = std::min(row_elements, rows);
-  if (shorter * size >= kLane) {
-    if (size == 1) return vector_tile<1>(row_elements, rows, may_stream);
-    if (size == 2) return vector_tile<2>(row_elements * size, rows * size, may_stream);
-    if (size == 4) return vector_tile<4>(row_elements * size, rows * size, may_stream);
-    if (size == 8) return vector_tile<8>(row_elements * size, rows * size, may_stream);
-    if (size == 16) return vector_tile<16>(row_elements * size, rows * size, may_stream);
+    tiles.push_back(describe<NarrowTile<kSize, kLane, kWidth>>(kSize, kLane, kWidth));
+    tiles.push_back(describe<NarrowTile<kSize, kWidth, kLane>>(kSize, kWidth, kLane));
   }
 #if HWY_MAX_BYTES == 64
-  if (row_elements * size < kLane && rows * size >= kLane) {
-    if (size == 1) return short_row_tile<1>(rows);
-    if (size == 2) return short_row_tile<2>(rows * size);
-    if (size == 4) return short_row_tile<4>(rows * size);
-  }
-  if (size % WidePermute::kGranule == 0) {
-    if (size == 3 && shorter >= 16) return kernel_of<SquareTile<4, kWidth, Spread<4>>>();
-    if (size > 4 && size < 8 && shorter >= 8) return kernel_of<SquareTile<8, kWidth, Spread<8>>>();
-    if (size > 8 && size < 16 && shorter >= 4) return kernel_of<SquareTile<16, kWidth, Spread<16>>>();
+  if constexpr (kSize <= 4) {
+    for (RegisterTile tile : {describe<NarrowTile<kSize, kWidth, kLane, PartOfLane>>(kSize, kWidth, kLane),
+                              describe<NarrowTile<kSize, kLane, kLane, PartOfLane>>(kSize, kLane, kLane)}) {
+      tile.is_for_short_rows = true;
+      tile.cycles *= 1.1;
+      tiles.push_back(tile);
+    }
   }
 #endif
-  constexpr int kTwoLanes = std::min<int>(kWidth, 2 * kLane);
-  if (size == 3 && shorter >= kTwoLanes / 4)
-    return kernel_of<SquareTile<4, kTwoLanes, SpreadInLanes<4, kTwoLanes>>>();
-  if (size == 6 && shorter >= kTwoLanes / 8)
-    return kernel_of<SquareTile<8, kTwoLanes, SpreadInLanes<8, kTwoLanes>>>();
-  if (shorter < 2) return {};
-  return {with_fit(size, []<int kBytes, Fit kFit>() -> Kernel { return sweep<ElementTile<kBytes, kFit>>; }),
-          2, 2, false, true};
 }
 
-void install(Kernels& kernels) { kernels.tile = tile; }
+// For elements that fill more than half of a slot.
+template <int kSlot>
+void add_spreading_tiles(int64_t size, RegisterTiles& tiles) {
+  const auto add = [&](RegisterTile tile, int slot_bytes, double slowdown) {
+    tile.slot_bytes = slot_bytes;
+    tile.cycles *= slowdown;
+    tile.writes_backwards = false;
+    tiles.push_back(tile);
+  };
+#if HWY_MAX_BYTES == 64
+  if (size % WidePermute::kGranule == 0)
+    add(describe<SquareTile<kSlot, kWidth, Spread<kSlot>>>(kSlot, kWidth, kWidth), kSlot, 1.2);
+#endif
+  constexpr int kBytes = std::min<int>(kWidth, 2 * kLane);
+  if constexpr (kSlot < kLane) {
+    if (4 * size == int64_t{3} * kSlot)
+      add(describe<SquareTile<kSlot, kBytes, SpreadInLanes<kSlot, kBytes>>>(kSlot, kBytes, kBytes), 0, 2);
+  }
+}
+
+template <int kSlot = kLane>
+void add_tiles_in_slots(int64_t size, RegisterTiles& tiles) {
+  if (size == kSlot) return add_vector_tiles<kSlot>(tiles);
+  if constexpr (kSlot > 2) {
+    if (size > kSlot / 2) return add_spreading_tiles<kSlot>(size, tiles);
+  }
+  if constexpr (kSlot > 1) add_tiles_in_slots<kSlot / 2>(size, tiles);
+}
+
+RegisterTiles register_tiles(int64_t size) {
+  RegisterTiles tiles;
+  if (size <= kLane) add_tiles_in_slots(size, tiles);
+  const Cover one_by_one =
+      with_fit(size, []<int kBytes, Fit kFit>() -> Cover { return cover<ElementTile<kBytes, kFit>>; });
+  tiles.push_back({one_by_one, 2, 2, 4 * (1.2 + static_cast<double>(size) / kWidth)});
+  return tiles;
+}
+
+void install(Kernels& kernels) { kernels.register_tiles = register_tiles; }
 
 }  // namespace
 }  // namespace restride::cpu::HWY_NAMESPACE

@@ -35,6 +35,18 @@ HWY_INLINE void store(void* at, Vector<kBytes> value) {
   hn::StoreU(value, Bytes<kBytes>(), static_cast<uint8_t*>(at));
 }
 
+template <class Pointer>
+HWY_INLINE void keep_in_register(Pointer& pointer) {
+  asm volatile("" : "+r"(pointer));
+}
+
+/// Hides where pointers came from. Compilers would work out the addresses of a whole unrolled loop ahead of
+/// it, only to spill them.
+template <class... Pointers>
+HWY_INLINE void keep_in_registers(Pointers&... pointers) {
+  (keep_in_register(pointers), ...);
+}
+
 template <int kBytes>
 HWY_INLINE void copy_exactly(std::byte* dst, const std::byte* src) {
   if constexpr (kBytes < kLane) {
@@ -96,7 +108,7 @@ HWY_INLINE void copy_fitted(std::byte* dst, const std::byte* src, int64_t length
 
 /// Calls `choose<kBytes, kFit>()` with the way to copy `length` bytes.
 template <int kBytes = kWidth, class Choose>
-Kernel with_fit(int64_t length, Choose choose) {
+auto with_fit(int64_t length, Choose choose) {
   if constexpr (kBytes > 1) {
     if (length < kBytes) return with_fit<kBytes / 2>(length, choose);
   }
@@ -137,6 +149,9 @@ struct WidePermute {
   static HWY_INLINE Vector<64> merge(Vector<64> column, Vector<64> window, Vector<64> index, uint64_t mask) {
     return {_mm512_mask_permutexvar_epi8(column.raw, mask, index.raw, window.raw)};
   }
+  static HWY_INLINE Vector<64> permute(Vector<64> window, Vector<64> index) {
+    return {_mm512_permutexvar_epi8(index.raw, window.raw)};
+  }
 };
 #elif HWY_TARGET == HWY_AVX3
 struct WidePermute {
@@ -144,6 +159,9 @@ struct WidePermute {
   static constexpr uint8_t kUnselected = 0;
   static HWY_INLINE Vector<64> merge(Vector<64> column, Vector<64> window, Vector<64> index, uint64_t mask) {
     return {_mm512_mask_permutexvar_epi16(column.raw, static_cast<__mmask32>(mask), index.raw, window.raw)};
+  }
+  static HWY_INLINE Vector<64> permute(Vector<64> window, Vector<64> index) {
+    return {_mm512_permutexvar_epi16(index.raw, window.raw)};
   }
 };
 #elif HWY_TARGET == HWY_AVX2
