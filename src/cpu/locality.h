@@ -23,7 +23,7 @@ inline bool leaps(const Band& band) {
 
 /// Whether it goes through a few places in order and for long, as the hardware's prefetchers expect.
 inline bool is_sequential(const Band& band) {
-  constexpr int64_t kLongWay = 16 << 10;
+  constexpr int64_t kLongWay = 4096;
   constexpr size_t kFewPlaces = 4;
   if (band.is_single_run() && band.row_bytes >= kLongWay) return true;
   const BandLoop& inner = band.loops.back();
@@ -64,13 +64,19 @@ inline bool keeps_line_alignment(const Band& band) {
          std::ranges::all_of(band.loops, is_aligned);
 }
 
-/// Whether most rows crowd into one cache set, beyond its ways.
+/// How many rows start in the fullest set of L1.
+inline int most_rows_in_a_set(const Band& band) {
+  constexpr uint64_t kSets = 64;
+  int rows_in[kSets] = {};
+  for (const Row& row : band.rows)
+    rows_in[static_cast<uint64_t>(row.dst) / kLine % kSets] += row.targets == 0 ? 1 : 0;
+  return std::ranges::max(rows_in);
+}
+
+/// Whether most rows crowd into one set, far beyond its ways.
 inline bool rows_collide(const Band& band) {
-  constexpr int64_t kSetPeriod = 4096;
-  constexpr int64_t kMostInOneSet = 16;
-  const auto colliding = std::ranges::count_if(
-      band.rows, [](const Row& row) { return row.targets == 0 && row.dst % kSetPeriod == 0; });
-  return colliding > kMostInOneSet && 3 * colliding > std::ssize(band.rows);
+  const int64_t colliding = most_rows_in_a_set(band);
+  return colliding > 16 && 3 * colliding > std::ssize(band.rows);
 }
 
 }  // namespace restride::cpu

@@ -81,13 +81,32 @@ int64_t even_part(int64_t extent, int64_t steps) {
   return steps;
 }
 
+// Kernels lose time at the end of each stretch, so a block of the next loop takes the place of a very short
+// one.
+void lengthen_stretches(Band& band, std::vector<Band>& leftovers) {
+  const BandLoop& inner = band.loops.back();
+  const int64_t bytes = band.step_bytes() * inner.extent;
+  const size_t next = band.loops.size() - 2;
+  if (inner.extent > 3 || bytes > 4 * kLine || !band.overlap.empty() ||
+      band.loops[next].extent < 4 * inner.extent)
+    return;
+  const int64_t block = kBlockBytes * 4 / bytes;
+  band.split_loop(next, even_part(band.loops[next].extent, block), leftovers);
+  std::swap(band.loops[next + 1], band.loops[next + 2]);
+  band.simplify_loops();
+}
+
 }  // namespace
 
 void order_loops(Band& band, const Recipe& recipe, Residence residence, std::vector<Band>& leftovers) {
   if (band.loops.size() < 2) return;
   std::optional<int64_t> block = short_block(band, recipe, residence);
   if (!block && residence == Residence::memory) block = long_block(band);
-  if (!block) return;
+  if (!block) {
+    if (residence == Residence::cache && band.casts.empty() && recipe.family == Family::shuffle)
+      lengthen_stretches(band, leftovers);
+    return;
+  }
 
   // The innermost loops, up to that many steps, stay in output order. The others follow the source.
   const auto distance = [&](const BandLoop& loop) { return source_distance(band, loop); };

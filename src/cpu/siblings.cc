@@ -40,14 +40,23 @@ struct Parted {
   std::vector<BandLoop> near_loops;
 };
 
-std::optional<Parted> parted(const Band& band) {
+// Makes innermost loops part of the row while that stays under a line.
+Band with_whole_items(Band band) {
+  std::vector<Band> none;
+  while (band.rows_continue() && band.row_bytes * band.loops.back().extent < kLine)
+    band.lengthen_rows(band.loops.back().extent, none);
+  return band;
+}
+
+std::optional<Parted> parted(const Band& given) {
+  if (given.streams[0].is_constant() || given.loops.empty() || given.bytes() < kLeastRowBytes ||
+      given.row_bytes > kMaxTileLength * given.source_type.size())
+    return std::nullopt;
+  const Band band = with_whole_items(given);
   const auto is_long = [&](const Segment& segment) {
     return segment.length >= kLine && !band.streams[segment.stream].is_constant();
   };
-  if (band.streams[0].is_constant() || band.loops.empty() ||
-      band.row_bytes > kMaxTileLength * band.source_type.size() || band.bytes() < kLeastRowBytes ||
-      std::ranges::any_of(band.segments, is_long))
-    return std::nullopt;
+  if (std::ranges::any_of(band.segments, is_long)) return std::nullopt;
   Parted parts{band, {}};
   parts.first_row.loops.clear();
   const size_t free_loops = band.loops.size() - loops_for_length(band);
@@ -163,7 +172,7 @@ void join_siblings(std::vector<Band>& bands) {
   for (size_t i = 0; i < bands.size() && spare_rows > 0; ++i) {
     std::optional<Parted> parts = parted(bands[i]);
     if (!parts) continue;
-    spare_rows -= bands[i].steps() / parts->first_row.steps();
+    spare_rows -= bands[i].bytes() / parts->first_row.bytes();
     Kind& kind = kinds[likeness(parts->first_row)];
     kind.parts.push_back(std::move(*parts));
     kind.bands.push_back(i);

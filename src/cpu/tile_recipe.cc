@@ -11,6 +11,9 @@
 namespace restride::cpu {
 namespace {
 
+// Of a set in L1. The source needs the others.
+constexpr int kSpareWays = 8;
+
 // The distance from each item to the next, or 0 if it varies.
 template <class Items, class Offset>
 int64_t pitch_of(const Items& items, Offset offset) {
@@ -45,6 +48,7 @@ TileShape shape_of(const Band& band, int64_t size, const Tables& tables) {
   if (std::abs(row_pitch) == band.written(band.row_bytes) && rows_are_consecutive(band, size) &&
       std::ranges::all_of(band.rows, [](const Row& row) { return row.targets == 0; }))
     shape.row_pitch = row_pitch < 0 ? -band.row_bytes : band.row_bytes;
+  shape.rows_crowd = most_rows_in_a_set(band) > kSpareWays;
   const int64_t element_pitch = pitch_of(tables.offsets, std::identity());
   if (band.streams.size() == 1 && element_pitch % size == 0) shape.element_pitch = element_pitch;
   return shape;

@@ -129,10 +129,11 @@ struct ElementTile {
   int64_t size;
 };
 
-// Goes in source order. The last register tile along each side overlaps its neighbour instead of being short.
+// Goes in source order. kAbreast register tiles make whole lines of the output, and may have to go together.
+// The last register tile along each side overlaps its neighbour instead of being short.
 //
 // `Tile::move` reads kRows elements at each `src + sources[i]`, and writes kElements at each `dst + rows[j]`.
-template <class Tile>
+template <class Tile, int kAbreast = 1>
 void cover(const Patch& patch, const TileSteps& given) {
   const TileSteps steps = given;
   const Tile tile(patch);
@@ -140,6 +141,7 @@ void cover(const Patch& patch, const TileSteps& given) {
   const int64_t last_row = row_count - Tile::kRows;
   const int64_t last_element = std::max<int64_t>(length - Tile::kElements, 0);
   const int64_t lines = (Tile::kRows * std::min<int64_t>(Tile::kElements, length) * size + kLine - 1) / kLine;
+  const int64_t group = Tile::kElements * (patch.finishes_lines ? kAbreast : 1);
   const int64_t* const rows = steps.rows + patch.first_row;
   const int64_t* const sources = steps.sources + patch.first_element;
   const std::byte* first_src = steps.src + patch.first_row * size;
@@ -147,16 +149,19 @@ void cover(const Patch& patch, const TileSteps& given) {
 
   for (int64_t left = steps.count; left > 0;
        --left, first_src += steps.src_step, first_dst += steps.dst_step) {
-    for (int64_t next = 0; next < length; next += Tile::kElements) {
-      const int64_t element = std::min(next, last_element);
+    for (int64_t first = 0; first < length; first += group) {
+      const int64_t end = kAbreast == 1 ? first + 1 : std::min(first + group, length);
       for (int64_t next_row = 0; next_row < row_count; next_row += Tile::kRows) {
         const int64_t row = std::min(next_row, last_row);
-        if (steps.prefetcher != nullptr) steps.prefetcher->keep_pace(lines);
-        const std::byte* src = first_src + row * size;
-        std::byte* dst = first_dst + element * size;
-        const int64_t *from = sources + element, *to = rows + row;
-        keep_in_registers(src, dst, from, to);
-        tile.move(dst, to, src, from);
+        for (int64_t next = first; next < end; next += Tile::kElements) {
+          const int64_t element = std::min(next, last_element);
+          if (steps.prefetcher != nullptr) steps.prefetcher->keep_pace(lines);
+          const std::byte* src = first_src + row * size;
+          std::byte* dst = first_dst + element * size;
+          const int64_t *from = sources + element, *to = rows + row;
+          keep_in_registers(src, dst, from, to);
+          tile.move(dst, to, src, from);
+        }
       }
     }
   }
@@ -168,20 +173,21 @@ constexpr double store_cycles(int bytes) { return 0.55 + bytes / 48.0; }
 constexpr double kShuffleCycles = 0.15, kRegisterTileCycles = 3;
 
 // For a tile that loads and stores that many bytes at a time.
-template <class Tile>
-RegisterTile describe(int slot_bytes, int load_bytes, int store_bytes) {
-  const int bytes = Tile::kRows * Tile::kElements * slot_bytes, vector = std::max(load_bytes, store_bytes);
-  const int shuffles = std::countr_zero<unsigned>(std::min(load_bytes, store_bytes) / slot_bytes);
-  const double cycles = load_cycles(load_bytes) / load_bytes + store_cycles(store_bytes) / store_bytes +
-                        shuffles * kShuffleCycles / vector;
-  RegisterTile tile{cover<Tile>, Tile::kRows, Tile::kElements, kRegisterTileCycles + cycles * bytes};
-  tile.writes_backwards = load_bytes == kLane;
+template <class Tile, int kSlot, int kLoad, int kStore>
+RegisterTile describe() {
+  constexpr int kBytes = Tile::kRows * Tile::kElements * kSlot;
+  constexpr int kShuffles = std::countr_zero<unsigned>(std::min(kLoad, kStore) / kSlot);
+  const double cycles = load_cycles(kLoad) / kLoad + store_cycles(kStore) / kStore +
+                        kShuffles * kShuffleCycles / std::max(kLoad, kStore);
+  RegisterTile tile{cover<Tile, kLine / kStore>, Tile::kRows, Tile::kElements,
+                    kRegisterTileCycles + cycles * kBytes};
+  tile.writes_backwards = kLoad == kLane;
   return tile;
 }
 
 template <int kSize, int kBytes>
 void add_square_tiles(RegisterTiles& tiles) {
-  if constexpr (kBytes > kSize) tiles.push_back(describe<SquareTile<kSize, kBytes>>(kSize, kBytes, kBytes));
+  if constexpr (kBytes > kSize) tiles.push_back(describe<SquareTile<kSize, kBytes>, kSize, kBytes, kBytes>());
   // Narrower vectors would leave too many lines half written at once.
   if constexpr (kBytes == kLine) tiles.back().streaming_cover = cover<SquareTile<kSize, kBytes, Streamed>>;
   if constexpr (kBytes > kLane) add_square_tiles<kSize, kBytes / 2>(tiles);
@@ -191,13 +197,13 @@ template <int kSize>
 void add_vector_tiles(RegisterTiles& tiles) {
   add_square_tiles<kSize, kWidth>(tiles);
   if constexpr (kWidth > kLane) {
-    tiles.push_back(describe<NarrowTile<kSize, kLane, kWidth>>(kSize, kLane, kWidth));
-    tiles.push_back(describe<NarrowTile<kSize, kWidth, kLane>>(kSize, kWidth, kLane));
+    tiles.push_back(describe<NarrowTile<kSize, kLane, kWidth>, kSize, kLane, kWidth>());
+    tiles.push_back(describe<NarrowTile<kSize, kWidth, kLane>, kSize, kWidth, kLane>());
   }
 #if HWY_MAX_BYTES == 64
   if constexpr (kSize <= 4) {
-    for (RegisterTile tile : {describe<NarrowTile<kSize, kWidth, kLane, PartOfLane>>(kSize, kWidth, kLane),
-                              describe<NarrowTile<kSize, kLane, kLane, PartOfLane>>(kSize, kLane, kLane)}) {
+    for (RegisterTile tile : {describe<NarrowTile<kSize, kWidth, kLane, PartOfLane>, kSize, kWidth, kLane>(),
+                              describe<NarrowTile<kSize, kLane, kLane, PartOfLane>, kSize, kLane, kLane>()}) {
       tile.is_for_short_rows = true;
       tile.cycles *= 1.1;
       tiles.push_back(tile);
@@ -217,12 +223,12 @@ void add_spreading_tiles(int64_t size, RegisterTiles& tiles) {
   };
 #if HWY_MAX_BYTES == 64
   if (size % WidePermute::kGranule == 0)
-    add(describe<SquareTile<kSlot, kWidth, Spread<kSlot>>>(kSlot, kWidth, kWidth), kSlot, 1.2);
+    add(describe<SquareTile<kSlot, kWidth, Spread<kSlot>>, kSlot, kWidth, kWidth>(), kSlot, 1.2);
 #endif
   constexpr int kBytes = std::min<int>(kWidth, 2 * kLane);
   if constexpr (kSlot < kLane) {
     if (4 * size == int64_t{3} * kSlot)
-      add(describe<SquareTile<kSlot, kBytes, SpreadInLanes<kSlot, kBytes>>>(kSlot, kBytes, kBytes), 0, 2);
+      add(describe<SquareTile<kSlot, kBytes, SpreadInLanes<kSlot, kBytes>>, kSlot, kBytes, kBytes>(), 0, 2);
   }
 }
 
