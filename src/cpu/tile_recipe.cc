@@ -125,7 +125,7 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
   for (const Row& row : band.rows) size = std::gcd(size, row.src);
   // In cache, whole lines need no tile. From memory, every read and write should be several lines long.
   const int64_t largest = setting.residence == Residence::memory ? 8 * kLine : kLine - 1;
-  if (size > largest || !can_be_tile(band, size)) return std::nullopt;
+  if (size > largest || size % band.source_type.size() != 0 || !can_be_tile(band, size)) return std::nullopt;
 
   // All of these sides are empirical.
   const auto side = [&](int64_t lines, int64_t least, int64_t most) {

@@ -171,7 +171,7 @@ class BandFormer {
 
     placed_.clear();
     for (const Piece& piece : pieces) {
-      const int stream = stream_of(piece, band);
+      const int stream = &piece == std::to_address(moving) ? 0 : stream_of(piece, band);
       const int64_t run = run_length(piece, depth);
       const Segment segment{piece.src - band.streams[stream].offset, run * kind_.dtype.size(), stream};
       spell_out(std::span(piece.loops).subspan(depth, piece.loops.size() - depth - (run > 1 ? 1 : 0)),

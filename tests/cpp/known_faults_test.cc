@@ -140,6 +140,23 @@ TEST(KnownFaults, BlocksThatShareNoFactorCompileInLittleMemory) {
   EXPECT_LT(allocation_count() - before, 300'000);
 }
 
+TEST(KnownFaults, AsManySourcesInOneRowAsABandCanFollow) {
+  for (const int64_t count : {247, 248, 249}) {
+    Twins columns;
+    while (std::ssize(columns) < count) columns.push_back(input(i32, {100, 1}, {}, columns.size()));
+    Twin y = concatenate(columns, 1);
+    for (int value = 1; value <= 8; ++value) y = pad(y, {{0, 0}, {1, 0}}, value);
+    EXPECT_TRUE(matches_reference({y}));
+  }
+}
+
+TEST(KnownFaults, PaddedFieldOfPackedRecords) {
+  const Twin field = input(i32, {5, 62, 8}, {.strides = {62 * 8 * 6, 8 * 6, 6}});
+  const Twin padded = pad(field, {{0, 0}, {1, 1}, {0, 0}}, 0x01020304);
+  EXPECT_TRUE(matches_reference(split(padded, 8, 2)));
+  EXPECT_TRUE(matches_reference({transpose(roll(padded, {3}, {2}), {2, 0, 1})}));
+}
+
 TEST(KnownFaults, HighRanks) {
   EXPECT_TRUE(matches_reference({transpose(input(u8, Shape(22, 2)), Random(0).permutation(22))}));
   Shape shape(kMaxRank, 1);
