@@ -145,14 +145,14 @@ TEST(KnownFaults, AsManySourcesInOneRowAsABandCanFollow) {
     Twins columns;
     while (std::ssize(columns) < count) columns.push_back(input(i32, {100, 1}, {}, columns.size()));
     Twin y = concatenate(columns, 1);
-    for (int value = 1; value <= 8; ++value) y = pad(y, {{0, 0}, {1, 0}}, value);
+    for (int value = 1; value <= 8; ++value) y = pad(y, {{0, 0}, {1, 0}}, static_cast<double>(value));
     EXPECT_TRUE(matches_reference({y}));
   }
 }
 
 TEST(KnownFaults, PaddedFieldOfPackedRecords) {
   const Twin field = input(i32, {5, 62, 8}, {.strides = {62 * 8 * 6, 8 * 6, 6}});
-  const Twin padded = pad(field, {{0, 0}, {1, 1}, {0, 0}}, 0x01020304);
+  const Twin padded = pad(field, {{0, 0}, {1, 1}, {0, 0}}, double{0x01020304});
   EXPECT_TRUE(matches_reference(split(padded, 8, 2)));
   EXPECT_TRUE(matches_reference({transpose(roll(padded, {3}, {2}), {2, 0, 1})}));
 }
