@@ -5,7 +5,7 @@
 namespace restride::cpu {
 
 Footprint Footprint::reading(const fuse::Band& band) {
-  // Rows read within a line of each other.
+  // No line lies between one row and the next.
   const auto [low, high] = std::ranges::minmax(band.rows, {}, &fuse::Row::src);
   Footprint print;
   for (const auto [offset, length, stream] : band.segments) {

@@ -4,8 +4,7 @@
 // 1. Each lane rotates through the vectors, so that no two elements of a vector are bound for the same lane.
 //    That is needed only if n shares a factor with the number of lanes.
 // 2. Each vector is permuted, which brings every element to its final lane.
-// 3. Each lane rotates again. Now the vectors are the lines of the result, in an order that depends only on
-// n.
+// 3. Each lane rotates again. Now the vectors are the lines of the result, in a fixed order.
 //
 // A rotation is a few rounds of blends. To take planes apart, the steps run backwards.
 #include <bit>

@@ -11,6 +11,8 @@ constexpr int64_t kLinesAhead = 192;
 }  // namespace
 
 Lookahead::Lookahead(const fuse::Band& band, Footprint reads, Footprint writes, int64_t steps, int passes) {
+  // Nothing comes later than the only batch.
+  if (band.steps() <= steps) return;
   reads.repeat(steps, band.loops.back().src);
   writes.repeat(steps, std::span(&band.loops.back().dst, 1));
   reads.list_lines(0, groups_);

@@ -18,10 +18,10 @@ constexpr int64_t kShortStretch = 2 * kLine;
 constexpr int64_t kLongStretch = 1024;
 constexpr int64_t kPageBytes = 4096;
 
-int64_t source_distance(const Band& band, const BandLoop& loop) {
+// How far one step of a loop moves the furthest of a band's streams.
+int64_t source_distance(const BandLoop& loop) {
   int64_t furthest = 0;
-  for (size_t stream = 0; stream < band.streams.size(); ++stream)
-    furthest = std::max(furthest, std::abs(loop.src[stream]));
+  for (const int64_t stride : loop.src) furthest = std::max(furthest, std::abs(stride));
   return furthest;
 }
 
@@ -30,11 +30,10 @@ std::optional<int64_t> short_block(const Band& band, const Recipe& recipe, Resid
   // A tile has both sides covered already, unless it streams and is free to follow its source.
   const bool is_tile = recipe.family == Family::tile;
   if (is_tile && recipe.streaming_kernel == nullptr) return std::nullopt;
-  const auto distance = [&](const BandLoop& loop) { return source_distance(band, loop); };
   const auto outer = std::span(band.loops).first(band.loops.size() - 1);
-  const BandLoop& nearest = *std::ranges::min_element(outer, {}, distance);
-  if (distance(nearest) >= distance(band.loops.back()) ||
-      distance(nearest) > (residence == Residence::memory || is_tile ? kNearInMemory : kNearInCache))
+  const BandLoop& nearest = *std::ranges::min_element(outer, {}, source_distance);
+  if (source_distance(nearest) >= source_distance(band.loops.back()) ||
+      source_distance(nearest) > (residence == Residence::memory || is_tile ? kNearInMemory : kNearInCache))
     return std::nullopt;
   if (is_tile) return 1;
   return std::max<int64_t>(kBlockBytes / band.step_bytes(), band.step_bytes() >= kBlockBytes / 2 ? 1 : 8);
@@ -50,7 +49,7 @@ std::optional<int64_t> long_block(const Band& band) {
     const BandLoop& loop = band.loops[outer - 1];
     const int64_t bytes = reads.lines() * kLine;
     const int64_t growth =
-        std::min(bytes, std::ssize(reads.stretches()) * std::min(source_distance(band, loop), bytes));
+        std::min(bytes, std::ssize(reads.stretches()) * std::min(source_distance(loop), bytes));
     const int64_t taken =
         growth == 0 ? loop.extent : std::clamp<int64_t>((kCachedBytes - bytes) / growth + 1, 1, loop.extent);
     reads.repeat(taken, loop.src);
@@ -63,7 +62,7 @@ std::optional<int64_t> long_block(const Band& band) {
   const int64_t read = reads.stretches().front().length;
   const int64_t written = std::min(written_stretch(band), written_stretch(band, band.loops.size()) * steps);
   const auto reads_again = [&](const BandLoop& loop) {
-    return source_distance(band, loop) < (read < kShortStretch ? read + kLine : 1);
+    return source_distance(loop) < (read < kShortStretch ? read + kLine : 1);
   };
   // What lies beside a stretch may also be another band's, which then goes along.
   const bool pays = (read < kPageBytes && written >= kLongStretch) ||
@@ -109,7 +108,6 @@ void order_loops(Band& band, const Recipe& recipe, Residence residence, std::vec
   }
 
   // The innermost loops, up to that many steps, stay in output order. The others follow the source.
-  const auto distance = [&](const BandLoop& loop) { return source_distance(band, loop); };
   int64_t steps = *block;
   size_t outer = band.loops.size();
   const bool has_overlap = !band.overlap.empty();
@@ -117,15 +115,15 @@ void order_loops(Band& band, const Recipe& recipe, Residence residence, std::vec
        --outer, must_stay = false)
     steps = std::max<int64_t>(steps / band.loops[outer - 1].extent, 1);
   const auto sorted = std::span(band.loops).first(outer);
-  if (std::ranges::is_sorted(sorted, std::greater(), distance)) return;
+  if (std::ranges::is_sorted(sorted, std::greater(), source_distance)) return;
   const int64_t extent = sorted.back().extent;
   steps = even_part(extent, steps);
-  const bool is_nearest =
-      distance(sorted.back()) == distance(*std::ranges::min_element(sorted, {}, distance));
+  const bool is_nearest = source_distance(sorted.back()) ==
+                          source_distance(*std::ranges::min_element(sorted, {}, source_distance));
   // A band with an overlap can leave nothing over.
   if (steps > 1 && !is_nearest && (!has_overlap || extent % steps == 0))
     band.split_loop(outer - 1, steps, leftovers);
-  std::ranges::stable_sort(std::span(band.loops).first(outer), std::greater(), distance);
+  std::ranges::stable_sort(std::span(band.loops).first(outer), std::greater(), source_distance);
   if (!has_overlap) band.simplify_loops();
 }
 

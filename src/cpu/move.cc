@@ -16,6 +16,8 @@ Move::Move(Band band, Recipe recipe, const Kernels& kernels, Residence residence
   steps_ = band_.steps();
   outer_loops_ = outer_jumps(band_.loops);
   if (!stage_) prepare_prefetching(residence);
+  // The tables say the rest, and a plan may have thousands of moves.
+  band_.segments = {band_.segments[0]};
   const auto is_elsewhere = [](const Row& other) { return other.targets != 0; };
   if (std::ranges::none_of(band_.rows, is_elsewhere)) {
     for (size_t i = 0; i < row_count(); ++i) rows_.push_back(row(i).dst);
@@ -56,7 +58,9 @@ size_t Move::table_bytes() const {
   const Tables& tables = recipe_.tables;
   size_t bytes = sizeof(Move) + (stage_ ? stage_->table_bytes() : 0) + lookahead_.table_bytes();
   for (const Patch& patch : tables.patches) bytes += sizeof(Patch) + bytes_of(patch.indices);
-  return bytes + bytes_of(tables.segments, tables.copies, tables.offsets, tables.columns, tables.windows) +
+  return bytes +
+         bytes_of(tables.segments, tables.copies, tables.offsets, tables.offset_streams, tables.columns,
+                  tables.windows) +
          bytes_of(band_.segments, band_.rows, band_.streams, band_.loops, rows_, outer_loops_);
 }
 

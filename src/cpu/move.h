@@ -6,7 +6,7 @@ namespace restride::cpu {
 
 /// The addresses of one run, by `fuse::Space` and index.
 struct Memory {
-  const void* const* places[5];
+  const void* const* places[static_cast<int>(fuse::Space::constant) + 1];
 
   const std::byte* operator[](fuse::Place place) const {
     return static_cast<const std::byte*>(places[static_cast<int>(place.space)][place.index]);
@@ -21,6 +21,7 @@ class Move {
   /// Runs a range of the band's steps, counted through all of its loops.
   void run(const Memory& memory, int64_t begin, int64_t end) const;
 
+  /// Its loops and rows. The segments are gone, but for the first.
   const Band& band() const { return band_; }
   Family family() const { return recipe_.family; }
   int64_t steps() const { return steps_; }

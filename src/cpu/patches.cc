@@ -72,7 +72,7 @@ class Chooser {
                 placement.rows.size(),
                 placement.elements.first,
                 placement.elements.size()};
-    patch.finishes_lines = shape_.rows_crowd;
+    patch.finishes_lines = shape_.finishes_lines;
     if (tile.slot_bytes != 0) patch.indices = spread_and_pack(tile.slot_bytes);
     return patch;
   }

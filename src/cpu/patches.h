@@ -16,8 +16,8 @@ struct TileShape {
   int64_t row_pitch = 0, element_pitch = 0;
   /// Whether the last rows are unwanted, and lie on top of the last real one.
   bool has_spare_rows = false;
-  /// Whether more rows share a cache set than it can spare ways.
-  bool rows_crowd = false;
+  /// As in `Patch`.
+  bool finishes_lines = false;
 };
 
 struct Patching {

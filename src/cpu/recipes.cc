@@ -6,7 +6,7 @@ namespace {
 // Longer runs become a loop, which threads can share.
 constexpr int64_t kRunBytes = 16 << 10;
 // Below this many segments in all, no table can repay its making.
-constexpr int64_t kFewSegments = 12;
+constexpr int64_t kLeastSegmentsForTable = 12;
 // Cycles for each byte that a narrower permute is too unlikely to beat to be worth its tables.
 constexpr double kGoodCost = 0.15;
 
@@ -25,7 +25,7 @@ void grow_single_run(Band& band, std::vector<Band>& leftovers) {
 std::optional<Choice> best_table(const Band& band, const Setting& setting, double cost) {
   const Kernels& kernels = setting.kernels;
   const int64_t segments = std::ssize(band.segments);
-  if (band.steps() * segments < kFewSegments) return std::nullopt;
+  if (band.steps() * segments < kLeastSegmentsForTable) return std::nullopt;
   std::optional<Choice> best;
   const auto consider = [&](std::optional<Choice> choice) {
     if (!choice || choice->recipe.cost >= cost) return;

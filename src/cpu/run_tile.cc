@@ -13,7 +13,8 @@ void locate(const Tables& tables, const Cursor& cursor, int64_t step, int64_t* s
     return reinterpret_cast<intptr_t>(cursor.src[s]) + step * cursor.src_step[s];
   };
   for (int64_t s = 0; s < cursor.streams; ++s) distances[s] = address(s) - address(0);
-  for (const Segment& element : tables.segments) *sources++ = distances[element.stream] + element.offset;
+  const int64_t* offset = tables.offsets.data();
+  for (const uint8_t stream : tables.offset_streams) *sources++ = distances[stream] + *offset++;
 }
 
 void run_patches(const Tables& tables, Cursor& cursor, Cover Patch::*cover) {
@@ -21,11 +22,11 @@ void run_patches(const Tables& tables, Cursor& cursor, Cover Patch::*cover) {
                                                  [&](int64_t step) { return step != cursor.src_step[0]; });
   int64_t turn = streams_drift ? 1 : INT64_MAX;
   if (!streams_drift && tables.patches.size() > 1)
-    turn = 1 + kTurnBytes / (tables.row_count * std::ssize(tables.segments) * tables.element_size());
+    turn = 1 + kTurnBytes / (tables.row_count * std::ssize(tables.offsets) * tables.element_size());
 
   int64_t located[kMaxTileLength + kLane];
-  TileSteps steps{nullptr, cursor.dst_step,    cursor.rows,
-                  nullptr, cursor.src_step[0], cursor.streams == 1 ? tables.offsets.data() : located,
+  const int64_t* const sources = cursor.streams == 1 ? tables.offsets.data() : located;
+  TileSteps steps{nullptr, cursor.dst_step,  cursor.rows, nullptr, cursor.src_step[0], sources,
                   0,       cursor.prefetcher};
   do {
     for (int64_t step = 0; step < cursor.count; step += steps.count) {

@@ -84,6 +84,7 @@ void Schedule::form_groups() {
 void Schedule::run(const Memory& memory, Executor* executor) const {
   if (groups_.empty()) {
     for (const Move& move : moves_) move.run(memory, 0, move.steps());
+    if (fence_ != nullptr) fence_();
     return;
   }
   share_work(work_, executor, [&](int64_t begin, int64_t end) {

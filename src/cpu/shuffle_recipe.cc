@@ -46,8 +46,8 @@ void fill_vectors(Band& band, int64_t width, std::vector<Band>& leftovers) {
   }
 }
 
-// A short loop that reads between the band's elements, as the channels of a pixel, makes sibling rows.
-void add_sibling_rows(Band& band, int64_t width, std::vector<Band>& leftovers) {
+// A short loop that reads between the band's elements, as the channels of a pixel, makes more rows.
+void add_rows_between(Band& band, int64_t width, std::vector<Band>& leftovers) {
   for (size_t i = band.loops.size(); i-- > 0;) {
     const BandLoop& loop = band.loops[i];
     const std::optional<int64_t> stride = band.common_src(loop);
@@ -73,7 +73,7 @@ std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, co
   if (period.row_bytes < permuter.width) return std::nullopt;
   if (band.rows.size() > 1 && !has_room_for(std::ssize(band.rows), period, permuter.width))
     return std::nullopt;
-  add_sibling_rows(period, permuter.width, choice.leftovers);
+  add_rows_between(period, permuter.width, choice.leftovers);
 
   std::optional<Recipe> recipe = make_shuffle(period, permuter, program, cost_to_beat);
   if (!recipe) return std::nullopt;

@@ -35,7 +35,7 @@ size_t loops_for_length(const Band& band) {
 }
 
 // A band's first row, and the loops that make the others.
-struct Parted {
+struct RowSet {
   Band first_row;
   std::vector<BandLoop> near_loops;
 };
@@ -48,7 +48,7 @@ Band with_whole_items(Band band) {
   return band;
 }
 
-std::optional<Parted> parted(const Band& given) {
+std::optional<RowSet> as_rows(const Band& given) {
   if (given.streams[0].is_constant() || given.loops.empty() || given.bytes() < kLeastRowBytes ||
       given.row_bytes > kMaxTileLength * given.source_type.size())
     return std::nullopt;
@@ -57,19 +57,19 @@ std::optional<Parted> parted(const Band& given) {
     return segment.length >= kLine && !band.streams[segment.stream].is_constant();
   };
   if (std::ranges::any_of(band.segments, is_long)) return std::nullopt;
-  Parted parts{band, {}};
-  parts.first_row.loops.clear();
+  RowSet rows{band, {}};
+  rows.first_row.loops.clear();
   const size_t free_loops = band.loops.size() - loops_for_length(band);
   for (size_t i = 0; i < band.loops.size(); ++i)
-    (i < free_loops && is_near(band, band.loops[i]) ? parts.near_loops : parts.first_row.loops)
+    (i < free_loops && is_near(band, band.loops[i]) ? rows.near_loops : rows.first_row.loops)
         .push_back(band.loops[i]);
-  const int64_t row_bytes = parts.first_row.bytes();
+  const int64_t row_bytes = rows.first_row.bytes();
   if (row_bytes < kLeastRowBytes || band.bytes() / row_bytes > kMaxTileRows) return std::nullopt;
-  return parts;
+  return rows;
 }
 
 // Equal for rows that differ only in where they start.
-std::vector<int64_t> likeness(const Band& row) {
+std::vector<int64_t> pattern_of(const Band& row) {
   const bool is_output = row.target.space == fuse::Space::output;
   std::vector<int64_t> all{static_cast<int>(row.target.space),
                            is_output ? 0 : row.target.index,
@@ -95,11 +95,11 @@ std::vector<int64_t> likeness(const Band& row) {
 
 Row start_of(const Band& band) { return {band.dst, band.streams[0].offset, band.target.index}; }
 
-void add_rows(const Parted& parts, size_t band, std::vector<Sibling>& siblings) {
+void add_rows(const RowSet& rows, size_t band, std::vector<Sibling>& siblings) {
   const size_t first = siblings.size();
 
-  siblings.push_back({start_of(parts.first_row), band});
-  for (const BandLoop& loop : parts.near_loops) {
+  siblings.push_back({start_of(rows.first_row), band});
+  for (const BandLoop& loop : rows.near_loops) {
     const size_t period = siblings.size() - first;
     for (size_t i = period; i < period * loop.extent; ++i) {
       const Row earlier = siblings[first + i - period].row;
@@ -131,7 +131,7 @@ void add_joined(const Band& model, std::span<const Sibling> cluster, std::vector
 
 // A cluster is siblings with no line between any two. Returns false, having added nothing, unless there are
 // as many neighbours from different bands as there are clusters.
-bool join(std::span<const Parted> alike, std::vector<Band>& bands) {
+bool join(std::span<const RowSet> alike, std::vector<Band>& bands) {
   std::vector<Sibling> siblings;
   for (size_t band = 0; band < alike.size(); ++band) add_rows(alike[band], band, siblings);
   std::ranges::sort(siblings, {}, [](const Sibling& sibling) { return sibling.row.src; });
@@ -151,7 +151,7 @@ bool join(std::span<const Parted> alike, std::vector<Band>& bands) {
       return loop.src[0] != 0 && std::abs(loop.src[0]) <= span;
     };
     if (std::ranges::any_of(model.loops, steps_inside)) return false;
-    clusters.push_back(std::span(siblings).subspan(first, end - first));
+    clusters.emplace_back(&siblings[first], end - first);
   }
   if (neighbours < clusters.size()) return false;
   for (const std::span<const Sibling> cluster : clusters) add_joined(model, cluster, bands);
@@ -163,22 +163,22 @@ bool join(std::span<const Parted> alike, std::vector<Band>& bands) {
 void join_siblings(std::vector<Band>& bands) {
   if (bands.size() < 2) return;
   struct Kind {
-    std::vector<Parted> parts;
+    std::vector<RowSet> rows;
     std::vector<size_t> bands;
   };
   std::map<std::vector<int64_t>, Kind> kinds;
   // Each band may have many rows, so all of them together have a cap.
   int64_t spare_rows = 16 * std::ssize(bands) + 16 * int64_t{kMaxTileRows};
   for (size_t i = 0; i < bands.size() && spare_rows > 0; ++i) {
-    std::optional<Parted> parts = parted(bands[i]);
-    if (!parts) continue;
-    spare_rows -= bands[i].bytes() / parts->first_row.bytes();
-    Kind& kind = kinds[likeness(parts->first_row)];
-    kind.parts.push_back(std::move(*parts));
+    std::optional<RowSet> rows = as_rows(bands[i]);
+    if (!rows) continue;
+    spare_rows -= bands[i].bytes() / rows->first_row.bytes();
+    Kind& kind = kinds[pattern_of(rows->first_row)];
+    kind.rows.push_back(std::move(*rows));
     kind.bands.push_back(i);
   }
   for (const auto& [key, kind] : kinds) {
-    if (kind.bands.size() < 2 || !join(kind.parts, bands)) continue;
+    if (kind.bands.size() < 2 || !join(kind.rows, bands)) continue;
     for (const size_t i : kind.bands) bands[i].rows.clear();
   }
   std::erase_if(bands, [](const Band& band) { return band.rows.empty(); });

@@ -5,7 +5,8 @@
 namespace restride::cpu {
 namespace {
 
-// A short step writes some bytes again, which would break a stream of lines.
+// The step that ends an overlap writes some bytes again, which would break a stream of lines. So a stage
+// takes over such a loop up to this length, and the step stays in scratch.
 constexpr int64_t kBatchWithOverlapBytes = 16 << 10;
 constexpr int64_t kLongestWrite = 1024;
 constexpr int64_t kConvertedElements = 512;
@@ -15,6 +16,12 @@ constexpr int64_t kMostCopies = 16;
 bool writes_whole_lines(const Band& band) {
   const int64_t stretch = written_stretch(band);
   return stretch >= 8 * kLine || (stretch % kLine == 0 && keeps_line_alignment(band));
+}
+
+// Such a band can be written straight from its source.
+bool is_plain_run(const Band& band, const Recipe& recipe) {
+  return band.is_single_run() && recipe.family == Family::runs &&
+         (band.row_bytes >= 4 * kLine || !band.rows_continue());
 }
 
 // The loops, but for the innermost, that write the same thing again, if a stage has writers enough for them.
@@ -44,7 +51,7 @@ bool copies_pay(const Band& band, const Recipe& recipe) {
 
 }  // namespace
 
-struct Stage::Memory {
+struct Stage::Buffers {
   alignas(kLine) std::byte scratch[kScratchBytes];
   alignas(kLine) std::byte converted[2][kConvertedElements * sizeof(double)];
   LineWriter writers[kMaxTileRows];
@@ -57,7 +64,9 @@ std::optional<Stage> Stage::if_needed(Band& band, const Recipe& recipe, const Ke
   const bool tile_needs_it =
       recipe.family == Family::tile &&
       (!rows_are_consecutive(band, recipe.tables.element_size()) || rows_collide(band));
-  if (!streams && !tile_needs_it && band.casts.empty() && !copies_pay(band, recipe)) return std::nullopt;
+  if (!streams && !tile_needs_it && band.casts.empty() &&
+      (is_plain_run(band, recipe) || !copies_pay(band, recipe)))
+    return std::nullopt;
   return Stage(band, recipe, kernels, streams, residence);
 }
 
@@ -66,8 +75,7 @@ Stage::Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool stre
       streams_(streams),
       source_size_(band.source_type.size()),
       target_size_(band.written(source_size_)),
-      skips_scratch_(band.is_single_run() && recipe.family == Family::runs &&
-                     (band.row_bytes >= 4 * kLine || !band.rows_continue())) {
+      skips_scratch_(is_plain_run(band, recipe)) {
   TypeCode type = band.source_type.code();
   for (const TypeCode next : band.casts)
     converts_.push_back(kernels.convert(std::exchange(type, next), next));
@@ -125,9 +133,9 @@ void Stage::take_short_loops(Band& band, Footprint& reads) {
 }
 
 void Stage::run(const Band& band, const Recipe& recipe, Cursor& cursor) const {
-  Memory memory;
+  Buffers buffers;
   const size_t writer_count = skips_scratch_ ? 1 : layout_.writes.back().writer + 1;
-  const std::span<LineWriter> writers(memory.writers, streams_ ? writer_count : 0);
+  const std::span<LineWriter> writers(buffers.writers, streams_ ? writer_count : 0);
   for (LineWriter& writer : writers) std::tie(writer.next, writer.waiting) = std::tuple(nullptr, 0);
 
   const int64_t row_bytes = band.row_bytes;
@@ -137,24 +145,25 @@ void Stage::run(const Band& band, const Recipe& recipe, Cursor& cursor) const {
     if (skips_scratch_) {
       const std::byte* const src = batch.src[0] + band.segments[0].offset;
       for (int64_t i = 0; i < batch.count; ++i)
-        emit(memory, 0, batch.dst + i * cursor.dst_step, src + i * cursor.src_step[0], row_bytes, prefetcher);
+        emit(buffers, 0, batch.dst + i * cursor.dst_step, src + i * cursor.src_step[0], row_bytes,
+             prefetcher);
     } else {
-      fill_scratch(memory, recipe, batch, prefetcher);
+      fill_scratch(buffers, recipe, batch, prefetcher);
       const int64_t at_once = layout_.steps_continue ? batch.count : 1;
       for (int64_t i = 0; i < batch.count; i += at_once)
-        empty_scratch(memory, batch.dst + i * cursor.dst_step, cursor.rows, memory.scratch + i * layout_.step,
-                      at_once, prefetcher);
+        empty_scratch(buffers, batch.dst + i * cursor.dst_step, cursor.rows,
+                      buffers.scratch + i * layout_.step, at_once, prefetcher);
     }
     prefetcher.finish();
   });
   for (LineWriter& writer : writers) kernels_->finish_stream(writer);
 }
 
-void Stage::empty_scratch(Memory& memory, std::byte* dst, const int64_t* rows, const std::byte* scratch,
+void Stage::empty_scratch(Buffers& buffers, std::byte* dst, const int64_t* rows, const std::byte* scratch,
                           int64_t steps, Prefetcher& prefetcher) const {
   if (streams_ || converts_.size() > 1) {
     for (const ScratchLayout::Write& write : layout_.writes)
-      emit(memory, write.writer, dst + rows[write.first_row] + write.dst, scratch + write.scratch,
+      emit(buffers, write.writer, dst + rows[write.first_row] + write.dst, scratch + write.scratch,
            steps * write.bytes, prefetcher);
     return;
   }
@@ -165,7 +174,7 @@ void Stage::empty_scratch(Memory& memory, std::byte* dst, const int64_t* rows, c
     convert(dst + rows[write.first_row] + write.dst, scratch + write.scratch, steps * write.bytes >> shift);
 }
 
-void Stage::fill_scratch(Memory& memory, const Recipe& recipe, const Batch& batch,
+void Stage::fill_scratch(Buffers& buffers, const Recipe& recipe, const Batch& batch,
                          Prefetcher& prefetcher) const {
   const BandLoop& inner = loops_.back();
   const int64_t streams = std::ssize(inner.src);
@@ -175,7 +184,7 @@ void Stage::fill_scratch(Memory& memory, const Recipe& recipe, const Batch& batc
   std::fill_n(indices, loops_.size(), 0);
   const int64_t steps = batch.count * kernel_steps_;
   const int64_t count = std::min(steps, inner.extent);
-  Cursor cursor{.dst = memory.scratch,
+  Cursor cursor{.dst = buffers.scratch,
                 .dst_step = inner.dst,
                 .rows = layout_.kernel_rows.data(),
                 .src = src,
@@ -194,12 +203,12 @@ void Stage::fill_scratch(Memory& memory, const Recipe& recipe, const Batch& batc
   recipe.kernel(recipe.tables, cursor);
 }
 
-void Stage::emit(Memory& memory, int writer, std::byte* dst, const std::byte* src, int64_t bytes,
+void Stage::emit(Buffers& buffers, int writer, std::byte* dst, const std::byte* src, int64_t bytes,
                  Prefetcher& prefetcher) const {
   const auto stream = [&](std::byte* to, const std::byte* from, int64_t count) {
-    kernels_->stream(memory.writers[writer], to, from, count, prefetcher);
+    kernels_->stream(buffers.writers[writer], to, from, count, prefetcher);
   };
-  if (converts_.empty()) return streams_ ? stream(dst, src, bytes) : kernels_->copy(dst, src, bytes);
+  if (converts_.empty()) return stream(dst, src, bytes);
 
   const int64_t elements = bytes >> std::countr_zero<uint64_t>(source_size_);
   if (converts_.size() == 1 && !streams_) return converts_[0](dst, src, elements);
@@ -209,7 +218,7 @@ void Stage::emit(Memory& memory, int writer, std::byte* dst, const std::byte* sr
     const std::byte* from = src + first * source_size_;
     for (size_t i = 0; i < converts_.size(); ++i) {
       const bool is_final = i + 1 == converts_.size() && !streams_;
-      std::byte* const to = is_final ? dst + first * target_size_ : memory.converted[i % 2];
+      std::byte* const to = is_final ? dst + first * target_size_ : buffers.converted[i % 2];
       converts_[i](to, from, count);
       from = to;
     }

@@ -13,7 +13,8 @@ namespace restride::cpu {
 class Stage {
  public:
   /// Nothing if the kernel had better write to the output itself. A stage takes over the band's innermost
-  /// loops if they are short, which leaves it with longer rows, and short loops that repeat the source.
+  /// loops if they are short, which makes `row_bytes` more than the segments' sum, and short loops that
+  /// repeat the source.
   static std::optional<Stage> if_needed(Band& band, const Recipe& recipe, const Kernels& kernels,
                                         Residence residence);
 
@@ -28,17 +29,18 @@ class Stage {
   }
 
  private:
-  struct Memory;
+  struct Buffers;
 
   Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool streams, Residence residence);
 
   void take_repeating_loops(Band& band);
   void take_short_loops(Band& band, Footprint& reads);
 
-  void fill_scratch(Memory& memory, const Recipe& recipe, const Batch& batch, Prefetcher& prefetcher) const;
-  void empty_scratch(Memory& memory, std::byte* dst, const int64_t* rows, const std::byte* scratch,
+  void fill_scratch(Buffers& buffers, const Recipe& recipe, const Batch& batch, Prefetcher& prefetcher) const;
+  void empty_scratch(Buffers& buffers, std::byte* dst, const int64_t* rows, const std::byte* scratch,
                      int64_t steps, Prefetcher& prefetcher) const;
-  void emit(Memory& memory, int writer, std::byte* dst, const std::byte* src, int64_t bytes,
+  /// For a stage that streams or casts.
+  void emit(Buffers& buffers, int writer, std::byte* dst, const std::byte* src, int64_t bytes,
             Prefetcher& prefetcher) const;
 
   const Kernels* kernels_;

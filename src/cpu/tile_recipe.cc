@@ -28,13 +28,13 @@ int64_t pitch_of(const Items& items, Offset offset) {
 
 Tables list_elements(const Band& band, int64_t size) {
   Tables tables;
-  tables.segments.reserve(band.row_bytes / size);
+
   tables.offsets.reserve(band.row_bytes / size);
   for (const Segment& segment : band.segments) {
     const int64_t step = band.streams[segment.stream].is_constant() ? 0 : 1;
     for (int64_t at = 0; at < segment.length; at += size) {
       tables.offsets.push_back(segment.offset + at * step);
-      tables.segments.push_back({tables.offsets.back(), size, segment.stream});
+      if (band.streams.size() > 1) tables.offset_streams.push_back(static_cast<uint8_t>(segment.stream));
     }
   }
   return tables;
@@ -48,7 +48,7 @@ TileShape shape_of(const Band& band, int64_t size, const Tables& tables) {
   if (std::abs(row_pitch) == band.written(band.row_bytes) && rows_are_consecutive(band, size) &&
       std::ranges::all_of(band.rows, [](const Row& row) { return row.targets == 0; }))
     shape.row_pitch = row_pitch < 0 ? -band.row_bytes : band.row_bytes;
-  shape.rows_crowd = most_rows_in_a_set(band) > kSpareWays;
+  shape.finishes_lines = most_rows_in_a_set(band) > kSpareWays;
   const int64_t element_pitch = pitch_of(tables.offsets, std::identity());
   if (band.streams.size() == 1 && element_pitch % size == 0) shape.element_pitch = element_pitch;
   return shape;
@@ -108,8 +108,9 @@ std::optional<Choice> make_tile(const Band& given, int64_t size, Sides sides, co
   if (!patching) return std::nullopt;
   tables.row_count = shape.rows;
   tables.patches = std::move(patching->patches);
+  // A register tile for short rows reads the last element again and again.
   tables.offsets.resize(patching->sources, tables.offsets.back());
-  tables.segments.resize(patching->sources, Segment(tables.segments.back()));
+  if (band.streams.size() > 1) tables.offset_streams.resize(patching->sources, tables.offset_streams.back());
 
   const auto row_bytes = static_cast<double>(band.row_bytes);
   choice.recipe.cost = patching->cycles / static_cast<double>(band.rows.size()) / row_bytes +

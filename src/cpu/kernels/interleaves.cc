@@ -52,7 +52,8 @@ template <int kPlanes>
 void interleave(const Patch& patch, const TileSteps& steps) {
   const Rotations rotations = patch.rotations;
   const VectorBytes* const indices = patch.indices.data();
-  const int64_t size = patch.element_size, *const rows = steps.rows, *const sources = steps.sources;
+  const int64_t size = patch.element_size;
+  const int64_t *const rows = steps.rows, *const sources = steps.sources;
   for_each_vector<kPlanes>(
       patch, steps, patch.rows, [&](std::byte* dst, const std::byte* src, int64_t row) HWY_ATTR {
         dst += rows[row];

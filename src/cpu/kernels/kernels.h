@@ -51,21 +51,24 @@ struct Column {
 
 /// What a kernel does at each step of its cursor. Each family reads its own part.
 struct Tables {
-  // Runs: the only segment, or the long ones of a list. Tiles: one segment for each element of a row.
+  // Runs: the only segment, or the long ones of a list.
   Segments segments;
   // Lists of runs: a copy for each long segment, then those of each group in turn.
   std::vector<Copy> copies;
   SmallVector<CopyGroup, 8> copy_groups;
-  // Tiles: the segments' offsets on their own, and the number of rows.
+  // Tiles: where each element of the first row is, and in which stream if there are several.
   std::vector<int64_t> offsets;
+  std::vector<uint8_t> offset_streams;
   int64_t row_count = 0;
   std::vector<Patch> patches;
   // Shuffles: the windows of each column in turn.
   std::vector<Column> columns;
   std::vector<Window> windows;
 
-  int64_t element_size() const { return segments[0].length; }
+  int64_t element_size() const { return patches[0].element_size; }
 };
+
+static_assert(kMaxStreams - 1 <= UINT8_MAX);
 
 using Kernel = void (*)(const Tables&, Cursor&);
 

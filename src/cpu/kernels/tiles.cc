@@ -56,9 +56,8 @@ HWY_INLINE void store_lanes(const Access& access, std::byte* dst, const int64_t*
   }
 }
 
-// A register tile that reads a single lane writes its last row first.
-
-// Whole vectors on both sides: a line is touched once, so it may collide in its cache set.
+// Whole vectors on both sides: a line is touched once, so it may collide in its cache set. Like the next
+// tile, it writes its last row first if it reads a single lane.
 template <int kSize, int kBytes, class Access = Plain<kBytes>>
 struct SquareTile : Access {
   static constexpr int kRows = kBytes / kSize, kElements = kRows;

@@ -50,7 +50,7 @@ struct Patch {
   int element_size = 0;
   int first_row = 0, rows = 0;
   int first_element = 0, elements = 0;
-  /// Whether a half-written line might be evicted before the cover comes back to it.
+  /// Whether to write each line of the output in one go, because half-written ones would be evicted.
   bool finishes_lines = false;
   /// Byte permutes, for the covers that need any.
   std::vector<VectorBytes> indices{};
