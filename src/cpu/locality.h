@@ -27,7 +27,9 @@ inline bool is_sequential(const Band& band) {
   constexpr size_t kFewPlaces = 4;
   if (band.is_single_run() && band.row_bytes >= kLongWay) return true;
   const BandLoop& inner = band.loops.back();
-  const auto is_short = [](int64_t step) { return std::abs(step) <= 8 * kLine; };
+  // A few long segments are copied in order, however long the row.
+  const int64_t longest_step = std::max(8 * kLine, band.segments.size() <= kFewPlaces ? band.row_bytes : 0);
+  const auto is_short = [&](int64_t step) { return std::abs(step) <= longest_step; };
   return band.rows_continue() && band.rows.size() <= kFewPlaces && band.streams.size() <= kFewPlaces &&
          inner.extent * inner.dst >= kLongWay && is_short(inner.dst) &&
          std::ranges::all_of(inner.src, is_short);
