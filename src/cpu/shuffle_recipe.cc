@@ -78,7 +78,7 @@ std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, co
   std::optional<Recipe> recipe = make_shuffle(period, permuter, program, cost_to_beat);
   if (!recipe) return std::nullopt;
   choice.recipe = std::move(*recipe);
-  if (leaps(period) && choice.recipe.cost > 0.1) choice.recipe.cost *= 1.5;
+  if (leaps(period) && choice.recipe.cost > 0.05) choice.recipe.cost *= 1.5;
   return choice;
 }
 
