@@ -16,10 +16,10 @@ Footprint Footprint::reading(const fuse::Band& band) {
   return print;
 }
 
-Footprint Footprint::writing(const fuse::Band& band) {
+Footprint Footprint::writing(const fuse::Walk& walk) {
   Footprint print;
-  for (const fuse::Row& row : band.rows) {
-    if (row.targets == 0) print.stretches_.push_back({row.dst, band.written(band.row_bytes), 0});
+  for (const fuse::Row& row : walk.rows) {
+    if (row.targets == 0) print.stretches_.push_back({row.dst, walk.written(walk.row_bytes), 0});
   }
   print.merge();
   return print;

@@ -14,7 +14,7 @@ class Footprint {
   Footprint() = default;
   /// Of one step. Constants are left out, and the destination counts as one stream.
   static Footprint reading(const fuse::Band& band);
-  static Footprint writing(const fuse::Band& band);
+  static Footprint writing(const fuse::Walk& walk);
 
   /// Grows to `count` times as many steps, `strides[stream]` apart.
   void repeat(int64_t count, Ints strides);

@@ -10,8 +10,10 @@ namespace restride::cpu {
 using fuse::Band;
 using fuse::BandLoop;
 using fuse::kPatternBytes;
+using fuse::repeat_items;
 using fuse::Row;
 using fuse::Stream;
+using fuse::Walk;
 
 /// The most that one step of a band may move, unless it is a single run.
 inline constexpr int64_t kScratchBytes = 64 << 10;

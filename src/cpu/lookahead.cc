@@ -10,22 +10,22 @@ constexpr int64_t kLinesAhead = 192;
 
 }  // namespace
 
-Lookahead::Lookahead(const fuse::Band& band, Footprint reads, Footprint writes, int64_t steps, int passes) {
+Lookahead::Lookahead(const fuse::Walk& walk, Footprint reads, Footprint writes, int64_t steps, int passes) {
   // Nothing comes later than the only batch.
-  if (band.steps() <= steps) return;
-  reads.repeat(steps, band.loops.back().src);
-  writes.repeat(steps, std::span(&band.loops.back().dst, 1));
+  if (walk.steps() <= steps) return;
+  reads.repeat(steps, walk.loops.back().src);
+  writes.repeat(steps, std::span(&walk.loops.back().dst, 1));
   reads.list_lines(0, groups_);
-  writes.list_lines(static_cast<int>(band.streams.size()), groups_);
-  const int64_t written = ceil_div(steps * band.step_bytes(), kLine);
+  writes.list_lines(static_cast<int>(walk.streams.size()), groups_);
+  const int64_t written = ceil_div(steps * walk.step_bytes(), kLine);
   batches_ = static_cast<int>(std::min<int64_t>(
       ceil_div(kLinesAhead, std::max(std::ssize(groups_) * LineGroup::kSize, written)), kMostBatchesAhead));
   pace_ = ceil_div(Prefetcher::kWholeGroup * std::ssize(groups_), written * passes);
 }
 
-int64_t steps_per_batch(const fuse::Band& band, int64_t bytes) {
-  const int64_t extent = band.loops.back().extent;
-  const int64_t most = std::max<int64_t>(bytes / (band.row_bytes * std::ssize(band.rows)), 1);
+int64_t steps_per_batch(const fuse::Walk& walk, int64_t bytes) {
+  const int64_t extent = walk.loops.back().extent;
+  const int64_t most = std::max<int64_t>(bytes / (walk.row_bytes * std::ssize(walk.rows)), 1);
   return ceil_div(extent, ceil_div(extent, most));
 }
 

@@ -11,7 +11,7 @@ class Lookahead {
   Lookahead() = default;
   /// For batches of `steps` steps, with the footprints of one. If a batch is written in several
   /// `passes`, each does its part of the fetching.
-  Lookahead(const fuse::Band& band, Footprint reads, Footprint writes, int64_t steps, int passes);
+  Lookahead(const fuse::Walk& walk, Footprint reads, Footprint writes, int64_t steps, int passes);
 
   Prefetcher fetch(const Batch& later) const { return {groups_, later.src, pace_}; }
 
@@ -28,6 +28,6 @@ class Lookahead {
 inline constexpr int64_t kBatchBytes = 4096;
 
 /// About `bytes` of steps, such that the last batch of the innermost loop is not much shorter.
-int64_t steps_per_batch(const fuse::Band& band, int64_t bytes);
+int64_t steps_per_batch(const fuse::Walk& walk, int64_t bytes);
 
 }  // namespace restride::cpu

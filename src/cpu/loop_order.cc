@@ -27,9 +27,9 @@ int64_t source_distance(const BandLoop& loop) {
 
 // For a loop that reads on so closely that L1, or the hardware's prefetcher, should see it soon.
 std::optional<int64_t> short_block(const Band& band, const Recipe& recipe, Residence residence) {
-  // A tile has both sides covered already, unless it streams and is free to follow its source.
+  // A tile has both sides covered already, unless it bypasses the cache and is free to follow its source.
   const bool is_tile = recipe.family == Family::tile;
-  if (is_tile && recipe.streaming_kernel == nullptr) return std::nullopt;
+  if (is_tile && recipe.bypassing_kernel == nullptr) return std::nullopt;
   const auto outer = std::span(band.loops).first(band.loops.size() - 1);
   const BandLoop& nearest = *std::ranges::min_element(outer, {}, source_distance);
   if (source_distance(nearest) >= source_distance(band.loops.back()) ||

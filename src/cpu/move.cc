@@ -9,27 +9,25 @@ constexpr double kCyclesPerCopiedByte = 3.5 / kLine;
 
 }  // namespace
 
-Move::Move(Band band, Recipe recipe, const Kernels& kernels, Residence residence)
-    : band_(std::move(band)), recipe_(std::move(recipe)) {
-  band_.ensure_a_loop();
-  stage_ = Stage::if_needed(band_, recipe_, kernels, residence);
-  steps_ = band_.steps();
-  outer_loops_ = outer_jumps(band_.loops);
-  if (!stage_) prepare_prefetching(residence);
-  // The tables say the rest, and a plan may have thousands of moves.
-  band_.segments = {band_.segments[0]};
+Move::Move(const Band& band, Recipe recipe, const Kernels& kernels, Residence residence)
+    : walk_(band),
+      recipe_(std::move(recipe)),
+      stage_(Stage::if_needed(band, recipe_, kernels, residence, walk_)) {
+  if (!stage_) prepare_prefetching(band, residence);
+  steps_ = walk_.steps();
+  outer_loops_ = outer_jumps(walk_.loops);
   const auto is_elsewhere = [](const Row& other) { return other.targets != 0; };
-  if (std::ranges::none_of(band_.rows, is_elsewhere)) {
+  if (std::ranges::none_of(walk_.rows, is_elsewhere)) {
     for (size_t i = 0; i < row_count(); ++i) rows_.push_back(row(i).dst);
   }
 }
 
-void Move::prepare_prefetching(Residence residence) {
-  if (residence == Residence::cache || (residence == Residence::doubtful && is_sequential(band_))) return;
+void Move::prepare_prefetching(const Band& band, Residence residence) {
+  if (residence == Residence::cache || (residence == Residence::doubtful && is_sequential(band))) return;
   const bool is_short = residence == Residence::memory && recipe_.family != Family::tile;
-  batch_steps_ = steps_per_batch(band_, is_short ? kShortBatchBytes : kBatchBytes);
-  const Footprint writes = streams() ? Footprint() : Footprint::writing(band_);
-  lookahead_ = Lookahead(band_, Footprint::reading(band_), writes, batch_steps_, 1);
+  batch_steps_ = steps_per_batch(band, is_short ? kShortBatchBytes : kBatchBytes);
+  const Footprint writes = bypasses_cache() ? Footprint() : Footprint::writing(band);
+  lookahead_ = Lookahead(band, Footprint::reading(band), writes, batch_steps_, 1);
 }
 
 void Move::run_prefetched(Kernel kernel, Cursor& cursor) const {
@@ -50,7 +48,7 @@ void Move::run_prefetched(Kernel kernel, Cursor& cursor) const {
 
 int64_t Move::work() const {
   const auto slowness = std::min(recipe_.cost / kCyclesPerCopiedByte, 4.0);
-  return bytes() + static_cast<int64_t>(static_cast<double>(band_.bytes()) * std::max(slowness - 1, 0.0));
+  return bytes() + static_cast<int64_t>(static_cast<double>(walk_.bytes()) * std::max(slowness - 1, 0.0));
 }
 
 size_t Move::table_bytes() const {
@@ -61,36 +59,36 @@ size_t Move::table_bytes() const {
   return bytes +
          bytes_of(tables.segments, tables.copies, tables.offsets, tables.offset_streams, tables.columns,
                   tables.windows) +
-         bytes_of(band_.segments, band_.rows, band_.streams, band_.loops, rows_, outer_loops_);
+         bytes_of(walk_.rows, walk_.streams, walk_.loops, rows_, outer_loops_);
 }
 
 void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
-  const BandLoop& inner = band_.loops.back();
-  const int64_t streams = std::ssize(band_.streams);
+  const BandLoop& inner = walk_.loops.back();
+  const int64_t streams = std::ssize(walk_.streams);
   const std::byte* src[kMaxStreams];
   int64_t indices[kMaxLoops];
 
-  const auto target = reinterpret_cast<intptr_t>(memory[band_.target]);
+  const auto target = reinterpret_cast<intptr_t>(memory[walk_.target]);
   intptr_t address_bits = target;
   int64_t scattered_rows[kMaxTileRows];
   for (size_t i = 0; rows_.empty() && i < row_count(); ++i) {
     const Row& row = this->row(i);
     const auto address =
-        reinterpret_cast<intptr_t>(memory[{band_.target.space, band_.target.index + row.targets}]);
+        reinterpret_cast<intptr_t>(memory[{walk_.target.space, walk_.target.index + row.targets}]);
     scattered_rows[i] = address - target + row.dst;
     address_bits |= address;
   }
   const int64_t* const rows = rows_.empty() ? scattered_rows : rows_.data();
   const bool is_aligned = address_bits % kLine == 0;
   const Kernel kernel =
-      recipe_.streaming_kernel != nullptr && is_aligned ? recipe_.streaming_kernel : recipe_.kernel;
+      recipe_.bypassing_kernel != nullptr && is_aligned ? recipe_.bypassing_kernel : recipe_.kernel;
 
   while (begin < end) {
-    std::byte* dst = reinterpret_cast<std::byte*>(target) + band_.dst;
-    for (int64_t s = 0; s < streams; ++s) src[s] = memory[band_.streams[s].place] + band_.streams[s].offset;
+    std::byte* dst = reinterpret_cast<std::byte*>(target) + walk_.dst;
+    for (int64_t s = 0; s < streams; ++s) src[s] = memory[walk_.streams[s].place] + walk_.streams[s].offset;
     int64_t rest = begin;
     int64_t* index = indices;
-    for (auto loop = band_.loops.rbegin(); loop != band_.loops.rend(); ++loop, ++index) {
+    for (auto loop = walk_.loops.rbegin(); loop != walk_.loops.rend(); ++loop, ++index) {
       *index = 0;
       if (rest == 0) continue;
       *index = rest % loop->extent;
@@ -113,12 +111,12 @@ void Move::run(const Memory& memory, int64_t begin, int64_t end) const {
                   .extent = inner.extent,
                   .outer_loops = outer_loops_.data(),
                   .outer_indices = indices + 1};
-    if (!band_.overlap.empty()) {
-      cursor.overlap = band_.overlap.data();
+    if (!walk_.overlap.empty()) {
+      cursor.overlap = walk_.overlap.data();
       cursor.has_short_step = indices[0] + count == inner.extent;
     }
     if (stage_) {
-      stage_->run(band_, recipe_, cursor);
+      stage_->run(walk_, recipe_, cursor);
     } else if (batch_steps_ != 0) {
       run_prefetched(kernel, cursor);
     } else {

@@ -13,33 +13,35 @@ struct Memory {
   }
 };
 
-/// A band that is ready to run.
+/// A band that is ready to run. Its segments have become the tables of a recipe.
 class Move {
  public:
-  Move(Band band, Recipe recipe, const Kernels& kernels, Residence residence);
+  /// The band needs a loop.
+  Move(const Band& band, Recipe recipe, const Kernels& kernels, Residence residence);
 
-  /// Runs a range of the band's steps, counted through all of its loops.
+  /// Runs a range of the steps, counted through all of its loops.
   void run(const Memory& memory, int64_t begin, int64_t end) const;
 
-  /// Its loops and rows. The segments are gone, but for the first.
-  const Band& band() const { return band_; }
+  const Walk& walk() const { return walk_; }
   Family family() const { return recipe_.family; }
   int64_t steps() const { return steps_; }
-  int64_t bytes() const { return band_.bytes() * (stage_ ? stage_->copies() : 1); }
+  int64_t bytes() const { return walk_.bytes() * (stage_ ? stage_->copies() : 1); }
   /// The time that it takes, as the bytes that a plain copy would move in that time.
   int64_t work() const;
-  bool streams() const { return (stage_ && stage_->streams()) || recipe_.streaming_kernel != nullptr; }
+  bool bypasses_cache() const {
+    return (stage_ && stage_->bypasses_cache()) || recipe_.bypassing_kernel != nullptr;
+  }
   size_t table_bytes() const;
 
  private:
   // A tile may make more rows than the band has. Those go where the last one does.
-  size_t row_count() const { return std::max<size_t>(band_.rows.size(), recipe_.tables.row_count); }
-  const Row& row(size_t i) const { return band_.rows[std::min(i, band_.rows.size() - 1)]; }
+  size_t row_count() const { return std::max<size_t>(walk_.rows.size(), recipe_.tables.row_count); }
+  const Row& row(size_t i) const { return walk_.rows[std::min(i, walk_.rows.size() - 1)]; }
 
-  void prepare_prefetching(Residence residence);
+  void prepare_prefetching(const Band& band, Residence residence);
   [[gnu::noinline]] void run_prefetched(Kernel kernel, Cursor& cursor) const;
 
-  Band band_;
+  Walk walk_;
   Recipe recipe_;
   std::optional<Stage> stage_;
   // Without a stage, for data that comes from memory.

@@ -27,10 +27,10 @@ struct Placement {
 
 class Chooser {
  public:
-  Chooser(const TileShape& shape, const Kernels& kernels, bool must_stream)
+  Chooser(const TileShape& shape, const Kernels& kernels, bool must_bypass)
       : shape_(shape), kernels_(kernels) {
     for (const RegisterTile& tile : kernels.register_tiles(shape.element_size)) {
-      if ((!must_stream || tile.streaming_cover != nullptr) &&
+      if ((!must_bypass || tile.bypassing_cover != nullptr) &&
           (!shape.has_spare_rows || tile.writes_backwards))
         tiles_.push_back(tile);
     }
@@ -66,7 +66,7 @@ class Chooser {
   Patch patch_of(const Placement& placement) const {
     const RegisterTile& tile = *placement.tile;
     Patch patch{tile.cover,
-                tile.streaming_cover,
+                tile.bypassing_cover,
                 shape_.element_size,
                 placement.rows.first,
                 placement.rows.size(),
@@ -120,8 +120,8 @@ class Chooser {
 
 }  // namespace
 
-std::optional<Patching> choose_patches(const TileShape& shape, const Kernels& kernels, bool must_stream) {
-  const Chooser chooser(shape, kernels, must_stream);
+std::optional<Patching> choose_patches(const TileShape& shape, const Kernels& kernels, bool must_bypass) {
+  const Chooser chooser(shape, kernels, must_bypass);
   Patching patching{{}, shape.elements, 0};
   for (const Placement& placement : chooser.choose()) {
     if (placement.tile == nullptr) return std::nullopt;

@@ -27,8 +27,8 @@ struct Patching {
   double cycles;
 };
 
-/// The cheapest way, if there is one. With `must_stream`, each patch has a `streaming_cover`.
-std::optional<Patching> choose_patches(const TileShape& shape, const Kernels& kernels, bool must_stream);
+/// The cheapest way, if there is one. With `must_bypass`, each patch has a `bypassing_cover`.
+std::optional<Patching> choose_patches(const TileShape& shape, const Kernels& kernels, bool must_bypass);
 
 /// For short rows that follow each other without a gap.
 std::optional<Patching> try_interleave(const TileShape& shape, const Kernels& kernels, double cycles_to_beat);

@@ -12,7 +12,7 @@ struct Recipe {
   Kernel kernel;
   Tables tables;
   /// Takes the place of `kernel` if the target starts on a line.
-  Kernel streaming_kernel = nullptr;
+  Kernel bypassing_kernel = nullptr;
   /// Rough cycles for each byte, with the data in cache.
   double cost = 0;
 };

@@ -68,7 +68,7 @@ Choice choose_recipe(Band band, const Setting& setting) {
     std::ranges::move(leftovers, std::back_inserter(best->leftovers));
     return std::move(*best);
   }
-  Recipe recipe = make_runs(band, kernels);
+  Recipe recipe = make_runs(band, kernels, cost);
   return {std::move(band), std::move(recipe), std::move(leftovers)};
 }
 

@@ -23,7 +23,7 @@ struct Choice {
 
 /// Applies to any band of one row.
 double cost_of_runs(const Band& band, const Kernels& kernels);
-Recipe make_runs(const Band& band, const Kernels& kernels);
+Recipe make_runs(const Band& band, const Kernels& kernels, double cost);
 
 /// Applies where a loop steps from each element of a row to its neighbour in the source.
 std::optional<Choice> try_tile(const Band& band, const Setting& setting);

@@ -17,20 +17,20 @@ std::vector<Travel> travels_of(const std::vector<Move>& moves) {
   std::vector<Travel> all;
   all.reserve(2 * moves.size());
   for (size_t i = 0; i < moves.size(); ++i) {
-    const Band& band = moves[i].band();
-    const BandLoop& outermost = band.loops.front();
+    const Walk& walk = moves[i].walk();
+    const BandLoop& outermost = walk.loops.front();
     const auto add = [&](fuse::Place place, std::pair<int64_t, int64_t> travel, int64_t outermost_stride) {
       // Turns line up only where a move advances through the tensor once, rather than sweeping it many times.
       const auto [lowest, highest] = travel;
       const int64_t advance = outermost.extent * std::abs(outermost_stride);
       if (advance != 0 && 2 * advance > highest - lowest) all.push_back({place, lowest, highest + 1, i});
     };
-    std::pair written(band.dst, band.dst);
-    for (const BandLoop& loop : band.loops)
+    std::pair written(walk.dst, walk.dst);
+    for (const BandLoop& loop : walk.loops)
       (loop.dst < 0 ? written.first : written.second) += (loop.extent - 1) * loop.dst;
-    add(band.target, written, outermost.dst);
-    for (int s = 0; s < std::ssize(band.streams); ++s)
-      add(band.streams[s].place, band.travel(s), outermost.src[s]);
+    add(walk.target, written, outermost.dst);
+    for (int s = 0; s < std::ssize(walk.streams); ++s)
+      add(walk.streams[s].place, walk.travel(s), outermost.src[s]);
   }
   return all;
 }

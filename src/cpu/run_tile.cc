@@ -43,8 +43,8 @@ void run_patches(const Tables& tables, Cursor& cursor, Cover Patch::*cover) {
 
 void run_tile(const Tables& tables, Cursor& cursor) { run_patches(tables, cursor, &Patch::cover); }
 
-void run_streaming_tile(const Tables& tables, Cursor& cursor) {
-  run_patches(tables, cursor, &Patch::streaming_cover);
+void run_bypassing_tile(const Tables& tables, Cursor& cursor) {
+  run_patches(tables, cursor, &Patch::bypassing_cover);
 }
 
 }  // namespace restride::cpu

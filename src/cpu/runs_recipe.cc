@@ -61,8 +61,8 @@ double cost_of_runs(const Band& band, const Kernels& kernels) {
   return (cycles + 2) / bytes + 1.0 / kernels.vector_width;
 }
 
-Recipe make_runs(const Band& band, const Kernels& kernels) {
-  Recipe recipe{Family::runs, nullptr, {}, nullptr, cost_of_runs(band, kernels)};
+Recipe make_runs(const Band& band, const Kernels& kernels, double cost) {
+  Recipe recipe{Family::runs, nullptr, {}, nullptr, cost};
   if (band.segments.size() == 1) {
     recipe.kernel = kernels.run(band.row_bytes);
     recipe.tables.segments = band.segments;

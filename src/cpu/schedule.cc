@@ -1,7 +1,6 @@
 #include "cpu/schedule.h"
 
 #include "cpu/loop_order.h"
-
 #include "cpu/recipes.h"
 #include "cpu/related_moves.h"
 #include "cpu/share_work.h"
@@ -21,8 +20,8 @@ constexpr int64_t kTurnBytesPerMove = 4 << 10;
 int64_t count_turns(std::span<const Move> moves, int64_t bytes, int64_t of_whole_pass) {
   if (moves.size() == 1) return moves.front().steps();
   const auto shares_reads = [&](const Move& move) {
-    return move.band().target != moves.front().band().target &&
-           (move.family() == Family::shuffle || move.band().row_bytes % kLine != 0);
+    return move.walk().target != moves.front().walk().target &&
+           (move.family() == Family::shuffle || move.walk().row_bytes % kLine != 0);
   };
   const int64_t turn = std::ranges::any_of(moves, shares_reads)
                            ? kShortTurnBytes
@@ -60,7 +59,8 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
       pending.pop_back();
       order_loops(choice.band, choice.recipe, setting.residence, choice.leftovers);
       std::ranges::move(choice.leftovers, std::back_inserter(pending));
-      moves_.emplace_back(std::move(choice.band), std::move(choice.recipe), kernels, setting.residence);
+      choice.band.ensure_a_loop();
+      moves_.emplace_back(choice.band, std::move(choice.recipe), kernels, setting.residence);
     }
   }
   for (const Move& move : moves_) work_ += move.work();
@@ -126,12 +126,12 @@ std::string Schedule::describe() const {
   int64_t by_family[std::size(kFamilies)] = {};
   int64_t bytes = 0;
   bool casts = false;
-  bool streams = false;
+  bool bypasses = false;
   for (const Move& move : moves_) {
     by_family[static_cast<int>(move.family())] += move.bytes();
     bytes += move.bytes();
-    casts = casts || !move.band().casts.empty();
-    streams = streams || move.streams();
+    casts = casts || !move.walk().casts.empty();
+    bypasses = bypasses || move.bypasses_cache();
   }
   std::string line = text(counted(piece_count_, "piece", "pieces"), ", ", counted(bytes, "byte", "bytes"));
   const char* separator = ": ";
@@ -141,7 +141,7 @@ std::string Schedule::describe() const {
     line += text(std::exchange(separator, ", "), percent == 0 ? "<1" : text(percent), "% ", kFamilies[i]);
   }
   if (casts) line += "; cast on the way";
-  if (streams) line += "; written past the cache";
+  if (bypasses) line += "; written past the cache";
   return line;
 }
 

@@ -38,7 +38,7 @@ class Schedule {
   SmallVector<Group, 2> groups_;
   int64_t work_ = 0;
   size_t piece_count_ = 0;
-  void (*fence_)() = nullptr;  // if anything may be streamed
+  void (*fence_)() = nullptr;  // if anything may bypass the cache
 };
 
 }  // namespace restride::cpu

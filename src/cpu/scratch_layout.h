@@ -18,7 +18,7 @@ struct ScratchLayout {
 
   ScratchLayout() = default;
   /// Each row is written once at each of `copies`. Rows join into writes of up to `longest_write` bytes.
-  ScratchLayout(const Band& band, const Recipe& recipe, int64_t steps, Ints copies, int64_t longest_write);
+  ScratchLayout(const Walk& walk, const Recipe& recipe, int64_t steps, Ints copies, int64_t longest_write);
 
   int64_t step = 0;
   std::vector<int64_t> kernel_rows;

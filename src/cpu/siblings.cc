@@ -97,18 +97,13 @@ Row start_of(const Band& band) { return {band.dst, band.streams[0].offset, band.
 
 void add_rows(const RowSet& rows, size_t band, std::vector<Sibling>& siblings) {
   const size_t first = siblings.size();
-
   siblings.push_back({start_of(rows.first_row), band});
   for (const BandLoop& loop : rows.near_loops) {
-    const size_t period = siblings.size() - first;
-    for (size_t i = period; i < period * loop.extent; ++i) {
-      const Row earlier = siblings[first + i - period].row;
-      siblings.push_back({{earlier.dst + loop.dst, earlier.src + loop.src[0], earlier.targets}, band});
-    }
+    repeat_items(siblings, first, loop.extent, [&](const Sibling& sibling, int64_t i) {
+      return Sibling{sibling.row + Row{i * loop.dst, i * loop.src[0]}, band};
+    });
   }
 }
-
-Row operator-(const Row& a, const Row& b) { return {a.dst - b.dst, a.src - b.src, a.targets - b.targets}; }
 
 // Deals a cluster out evenly, to as many bands as it takes.
 void add_joined(const Band& model, std::span<const Sibling> cluster, std::vector<Band>& bands) {

@@ -5,15 +5,16 @@
 namespace restride::cpu {
 namespace {
 
-// The step that ends an overlap writes some bytes again, which would break a stream of lines. So a stage
+// The step that ends an overlap writes some bytes again, which would break up whole lines. So a stage
 // takes over such a loop up to this length, and the step stays in scratch.
 constexpr int64_t kBatchWithOverlapBytes = 16 << 10;
 constexpr int64_t kLongestWrite = 1024;
 constexpr int64_t kConvertedElements = 512;
 constexpr int64_t kMostCopies = 16;
 
-// Streaming pays only if most lines are written whole.
-bool writes_whole_lines(const Band& band) {
+// That pays only if most lines are written whole.
+bool should_bypass_cache(const Band& band, Residence residence) {
+  if (residence != Residence::memory) return false;
   const int64_t stretch = written_stretch(band);
   return stretch >= 8 * kLine || (stretch % kLine == 0 && keeps_line_alignment(band));
 }
@@ -25,12 +26,12 @@ bool is_plain_run(const Band& band, const Recipe& recipe) {
 }
 
 // The loops, but for the innermost, that write the same thing again, if a stage has writers enough for them.
-SmallVector<size_t, 4> repeating_loops(const Band& band) {
+SmallVector<size_t, 4> repeating_loops(const Walk& walk) {
   SmallVector<size_t, 4> repeating;
-  int64_t writers = std::ssize(band.rows);
-  for (size_t i = band.loops.size() - 1; i-- > 0;) {
-    const BandLoop& loop = band.loops[i];
-    if (band.common_src(loop) != 0 || loop.extent > kMostCopies || writers * loop.extent > kMaxTileRows)
+  int64_t writers = std::ssize(walk.rows);
+  for (size_t i = walk.loops.size() - 1; i-- > 0;) {
+    const BandLoop& loop = walk.loops[i];
+    if (walk.common_src(loop) != 0 || loop.extent > kMostCopies || writers * loop.extent > kMaxTileRows)
       continue;
     writers *= loop.extent;
     repeating.push_back(i);
@@ -57,22 +58,21 @@ struct Stage::Buffers {
   LineWriter writers[kMaxTileRows];
 };
 
-std::optional<Stage> Stage::if_needed(Band& band, const Recipe& recipe, const Kernels& kernels,
-                                      Residence residence) {
-  if (recipe.streaming_kernel != nullptr) return std::nullopt;
-  const bool streams = residence == Residence::memory && writes_whole_lines(band);
+std::optional<Stage> Stage::if_needed(const Band& band, const Recipe& recipe, const Kernels& kernels,
+                                      Residence residence, Walk& walk) {
+  if (recipe.bypassing_kernel != nullptr) return std::nullopt;
   const bool tile_needs_it =
       recipe.family == Family::tile &&
       (!rows_are_consecutive(band, recipe.tables.element_size()) || rows_collide(band));
-  if (!streams && !tile_needs_it && band.casts.empty() &&
+  if (!should_bypass_cache(band, residence) && !tile_needs_it && band.casts.empty() &&
       (is_plain_run(band, recipe) || !copies_pay(band, recipe)))
     return std::nullopt;
-  return Stage(band, recipe, kernels, streams, residence);
+  return Stage(band, recipe, kernels, residence, walk);
 }
 
-Stage::Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool streams, Residence residence)
+Stage::Stage(const Band& band, const Recipe& recipe, const Kernels& kernels, Residence residence, Walk& walk)
     : kernels_(&kernels),
-      streams_(streams),
+      bypasses_cache_(should_bypass_cache(band, residence)),
       source_size_(band.source_type.size()),
       target_size_(band.written(source_size_)),
       skips_scratch_(is_plain_run(band, recipe)) {
@@ -83,67 +83,65 @@ Stage::Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool stre
   const bool prefetches = residence != Residence::cache;
   Footprint reads = prefetches ? Footprint::reading(band) : Footprint();
   if (!skips_scratch_) {
-    take_short_loops(band, reads);
-    take_repeating_loops(band);
+    take_short_loops(walk, reads);
+    take_repeating_loops(walk);
   }
-  steps_ = steps_per_batch(band, kBatchBytes);
+  steps_ = steps_per_batch(walk, kBatchBytes);
   if (prefetches) {
-    const int passes = streams && recipe.family == Family::tile ? 2 : 1;
-    lookahead_ =
-        Lookahead(band, std::move(reads), streams ? Footprint() : Footprint::writing(band), steps_, passes);
+    const int passes = bypasses_cache_ && recipe.family == Family::tile ? 2 : 1;
+    lookahead_ = Lookahead(walk, std::move(reads), bypasses_cache_ ? Footprint() : Footprint::writing(walk),
+                           steps_, passes);
   }
 
   if (skips_scratch_) return;
-  layout_ = ScratchLayout(band, recipe, steps_, copies_, streams ? kLongestWrite : kScratchBytes);
-  loops_.insert(loops_.begin(), {steps_, layout_.step, band.loops.back().src});
+  layout_ = ScratchLayout(walk, recipe, steps_, copies_, bypasses_cache_ ? kLongestWrite : kScratchBytes);
+  loops_.insert(loops_.begin(), {steps_, layout_.step, walk.loops.back().src});
   jumps_ = outer_jumps(loops_);
 }
 
-void Stage::take_repeating_loops(Band& band) {
-  for (const size_t i : repeating_loops(band)) {
-    const BandLoop& loop = band.loops[i];
-    const size_t period = copies_.size();
-    for (size_t copy = period; copy < period * loop.extent; ++copy)
-      copies_.push_back(copies_[copy - period] + loop.dst);
-    band.loops.erase(band.loops.begin() + static_cast<ptrdiff_t>(i));
+void Stage::take_repeating_loops(Walk& walk) {
+  for (const size_t i : repeating_loops(walk)) {
+    const BandLoop& loop = walk.loops[i];
+    repeat_items(copies_, 0, loop.extent, [&](int64_t dst, int64_t step) { return dst + step * loop.dst; });
+    walk.loops.erase(walk.loops.begin() + static_cast<ptrdiff_t>(i));
   }
 }
 
-void Stage::take_short_loops(Band& band, Footprint& reads) {
-  while (band.rows_continue()) {
-    BandLoop loop = band.loops.back();
-    loop.dst = band.row_bytes;
-    const bool has_overlap = !band.overlap.empty();
-    const int64_t repeated = has_overlap ? band.overlap[0] / target_size_ * source_size_ : loop.dst;
+void Stage::take_short_loops(Walk& walk, Footprint& reads) {
+  while (walk.rows_continue()) {
+    BandLoop loop = walk.loops.back();
+    loop.dst = walk.row_bytes;
+    const bool has_overlap = !walk.overlap.empty();
+    const int64_t repeated = has_overlap ? walk.overlap[0] / target_size_ * source_size_ : loop.dst;
     const int64_t row_bytes = (loop.extent + 1) * loop.dst - repeated;
-    if (row_bytes * std::ssize(band.rows) > (has_overlap ? kBatchWithOverlapBytes : kBatchBytes)) return;
+    if (row_bytes * std::ssize(walk.rows) > (has_overlap ? kBatchWithOverlapBytes : kBatchBytes)) return;
 
     reads.repeat(loop.extent + (has_overlap ? 1 : 0), loop.src);
     if (has_overlap) {
-      overlap_ = band.overlap;
-      band.overlap.clear();
+      overlap_ = walk.overlap;
+      walk.overlap.clear();
       overlap_[0] = repeated;
     }
     kernel_steps_ *= loop.extent;
     loops_.insert(loops_.begin(), std::move(loop));
-    band.row_bytes = row_bytes;
-    band.loops.pop_back();
-    band.ensure_a_loop();
+    walk.row_bytes = row_bytes;
+    walk.loops.pop_back();
+    walk.ensure_a_loop();
   }
 }
 
-void Stage::run(const Band& band, const Recipe& recipe, Cursor& cursor) const {
+void Stage::run(const Walk& walk, const Recipe& recipe, Cursor& cursor) const {
   Buffers buffers;
   const size_t writer_count = skips_scratch_ ? 1 : layout_.writes.back().writer + 1;
-  const std::span<LineWriter> writers(buffers.writers, streams_ ? writer_count : 0);
+  const std::span<LineWriter> writers(buffers.writers, bypasses_cache_ ? writer_count : 0);
   for (LineWriter& writer : writers) std::tie(writer.next, writer.waiting) = std::tuple(nullptr, 0);
 
-  const int64_t row_bytes = band.row_bytes;
+  const int64_t row_bytes = walk.row_bytes;
   for_each_batch(cursor, steps_, lookahead_.batches(), [&](const Batch& batch, const Batch& later) {
     Prefetcher prefetcher = lookahead_.fetch(later);
-    if (!streams_ && recipe.family != Family::tile) prefetcher.finish();
+    if (!bypasses_cache_ && recipe.family != Family::tile) prefetcher.finish();
     if (skips_scratch_) {
-      const std::byte* const src = batch.src[0] + band.segments[0].offset;
+      const std::byte* const src = batch.src[0] + recipe.tables.segments[0].offset;
       for (int64_t i = 0; i < batch.count; ++i)
         emit(buffers, 0, batch.dst + i * cursor.dst_step, src + i * cursor.src_step[0], row_bytes,
              prefetcher);
@@ -156,12 +154,12 @@ void Stage::run(const Band& band, const Recipe& recipe, Cursor& cursor) const {
     }
     prefetcher.finish();
   });
-  for (LineWriter& writer : writers) kernels_->finish_stream(writer);
+  for (LineWriter& writer : writers) kernels_->finish_lines(writer);
 }
 
 void Stage::empty_scratch(Buffers& buffers, std::byte* dst, const int64_t* rows, const std::byte* scratch,
                           int64_t steps, Prefetcher& prefetcher) const {
-  if (streams_ || converts_.size() > 1) {
+  if (bypasses_cache_ || converts_.size() > 1) {
     for (const ScratchLayout::Write& write : layout_.writes)
       emit(buffers, write.writer, dst + rows[write.first_row] + write.dst, scratch + write.scratch,
            steps * write.bytes, prefetcher);
@@ -205,24 +203,24 @@ void Stage::fill_scratch(Buffers& buffers, const Recipe& recipe, const Batch& ba
 
 void Stage::emit(Buffers& buffers, int writer, std::byte* dst, const std::byte* src, int64_t bytes,
                  Prefetcher& prefetcher) const {
-  const auto stream = [&](std::byte* to, const std::byte* from, int64_t count) {
-    kernels_->stream(buffers.writers[writer], to, from, count, prefetcher);
+  const auto write = [&](std::byte* to, const std::byte* from, int64_t count) {
+    kernels_->copy_past_cache(buffers.writers[writer], to, from, count, prefetcher);
   };
-  if (converts_.empty()) return stream(dst, src, bytes);
+  if (converts_.empty()) return write(dst, src, bytes);
 
   const int64_t elements = bytes >> std::countr_zero<uint64_t>(source_size_);
-  if (converts_.size() == 1 && !streams_) return converts_[0](dst, src, elements);
+  if (converts_.size() == 1 && !bypasses_cache_) return converts_[0](dst, src, elements);
 
   for (int64_t first = 0; first < elements; first += kConvertedElements) {
     const int64_t count = std::min(kConvertedElements, elements - first);
     const std::byte* from = src + first * source_size_;
     for (size_t i = 0; i < converts_.size(); ++i) {
-      const bool is_final = i + 1 == converts_.size() && !streams_;
+      const bool is_final = i + 1 == converts_.size() && !bypasses_cache_;
       std::byte* const to = is_final ? dst + first * target_size_ : buffers.converted[i % 2];
       converts_[i](to, from, count);
       from = to;
     }
-    if (streams_) stream(dst + first * target_size_, from, count * target_size_);
+    if (bypasses_cache_) write(dst + first * target_size_, from, count * target_size_);
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cpu/jumps.h"
-
 #include "cpu/lookahead.h"
 #include "cpu/scratch_layout.h"
 
@@ -12,17 +11,16 @@ namespace restride::cpu {
 /// what is wanted several times, and to write rows that would collide in the cache one after another.
 class Stage {
  public:
-  /// Nothing if the kernel had better write to the output itself. A stage takes over the band's innermost
-  /// loops if they are short, which makes `row_bytes` more than the segments' sum, and short loops that
-  /// repeat the source.
-  static std::optional<Stage> if_needed(Band& band, const Recipe& recipe, const Kernels& kernels,
-                                        Residence residence);
+  /// Nothing if the kernel had better write to the output itself. A stage takes short loops out of `walk`,
+  /// which starts as the band's: the innermost ones, and those that repeat the source.
+  static std::optional<Stage> if_needed(const Band& band, const Recipe& recipe, const Kernels& kernels,
+                                        Residence residence, Walk& walk);
 
-  void run(const Band& band, const Recipe& recipe, Cursor& cursor) const;
+  void run(const Walk& walk, const Recipe& recipe, Cursor& cursor) const;
 
   /// How often it writes each row.
   int64_t copies() const { return std::ssize(copies_); }
-  bool streams() const { return streams_; }
+  bool bypasses_cache() const { return bypasses_cache_; }
   size_t table_bytes() const {
     return std::span(layout_.kernel_rows).size_bytes() + std::span(layout_.writes).size_bytes() +
            lookahead_.table_bytes();
@@ -31,20 +29,20 @@ class Stage {
  private:
   struct Buffers;
 
-  Stage(Band& band, const Recipe& recipe, const Kernels& kernels, bool streams, Residence residence);
+  Stage(const Band& band, const Recipe& recipe, const Kernels& kernels, Residence residence, Walk& walk);
 
-  void take_repeating_loops(Band& band);
-  void take_short_loops(Band& band, Footprint& reads);
+  void take_repeating_loops(Walk& walk);
+  void take_short_loops(Walk& walk, Footprint& reads);
 
   void fill_scratch(Buffers& buffers, const Recipe& recipe, const Batch& batch, Prefetcher& prefetcher) const;
   void empty_scratch(Buffers& buffers, std::byte* dst, const int64_t* rows, const std::byte* scratch,
                      int64_t steps, Prefetcher& prefetcher) const;
-  /// For a stage that streams or casts.
+  /// For a stage that bypasses the cache or casts.
   void emit(Buffers& buffers, int writer, std::byte* dst, const std::byte* src, int64_t bytes,
             Prefetcher& prefetcher) const;
 
   const Kernels* kernels_;
-  bool streams_;
+  bool bypasses_cache_;
   int64_t source_size_;
   int64_t target_size_;
   bool skips_scratch_;

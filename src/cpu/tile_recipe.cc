@@ -93,18 +93,18 @@ std::optional<Patching> cheapest_patching(Choice& choice, TileShape& shape, cons
 }
 
 std::optional<Choice> make_tile(const Band& given, int64_t size, Sides sides, const Kernels& kernels,
-                                bool must_stream) {
-  Choice choice{given, {Family::tile, run_tile, {}, must_stream ? run_streaming_tile : nullptr}, {}};
+                                bool must_bypass) {
+  Choice choice{given, {Family::tile, run_tile, {}, must_bypass ? run_bypassing_tile : nullptr}, {}};
   Band& band = choice.band;
   grow_tile(band, size, sides, choice.leftovers);
   const bool needs_stage = !rows_are_consecutive(band, size);
-  if (must_stream && (needs_stage || band.row_bytes % kLine != 0 || !keeps_line_alignment(band)))
+  if (must_bypass && (needs_stage || band.row_bytes % kLine != 0 || !keeps_line_alignment(band)))
     return std::nullopt;
 
   Tables& tables = choice.recipe.tables = list_elements(band, size);
   TileShape shape = shape_of(band, size, tables);
   std::optional<Patching> patching =
-      must_stream ? choose_patches(shape, kernels, true) : cheapest_patching(choice, shape, kernels);
+      must_bypass ? choose_patches(shape, kernels, true) : cheapest_patching(choice, shape, kernels);
   if (!patching) return std::nullopt;
   tables.row_count = shape.rows;
   tables.patches = std::move(patching->patches);
@@ -132,12 +132,12 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
   const auto side = [&](int64_t lines, int64_t least, int64_t most) {
     return std::clamp(lines * kLine / size, least, most);
   };
-  const auto tile = [&](Sides sides, bool must_stream = false) {
-    return make_tile(band, size, sides, setting.kernels, must_stream);
+  const auto tile = [&](Sides sides, bool must_bypass = false) {
+    return make_tile(band, size, sides, setting.kernels, must_bypass);
   };
   const int64_t rows = side(4, 16, 64);
   if (setting.residence != Residence::cache && band.casts.empty()) {
-    // Streamed lines may go anywhere, so such a tile reads as few rows as the prefetchers can follow.
+    // Past the cache, lines may go anywhere, so such a tile reads as few rows as the prefetchers can follow.
     if (auto choice = tile({std::max(kLine / size, side(4, 16, 32)), rows}, true)) return choice;
   }
   if (setting.residence == Residence::memory) {

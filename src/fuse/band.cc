@@ -18,40 +18,6 @@ bool continues(const BandLoop& outer, const BandLoop& inner) {
 
 }  // namespace
 
-int64_t Band::steps() const {
-  int64_t count = 1;
-  for (const BandLoop& loop : loops) count *= loop.extent;
-  return count;
-}
-
-int64_t Band::bytes() const {
-  if (overlap.empty()) return steps() * step_bytes();
-  return steps() * step_bytes() +
-         steps() / loops.back().extent * (loops.back().dst - overlap[0]) * std::ssize(rows);
-}
-
-std::optional<int64_t> Band::common_src(const BandLoop& loop) const {
-  std::optional<int64_t> common;
-  for (size_t stream = 0; stream < streams.size(); ++stream) {
-    if (streams[stream].is_constant()) continue;
-    if (common && *common != loop.src[stream]) return std::nullopt;
-    common = loop.src[stream];
-  }
-  return common;
-}
-
-std::pair<int64_t, int64_t> Band::travel(int stream) const {
-  int64_t lowest = streams[stream].offset;
-  int64_t highest = lowest;
-  for (const BandLoop& loop : loops)
-    (loop.src[stream] < 0 ? lowest : highest) += (loop.extent - 1) * loop.src[stream];
-  if (!overlap.empty()) {
-    const int64_t further = loops.back().src[stream] - overlap[1 + stream];
-    (further < 0 ? lowest : highest) += further;
-  }
-  return {lowest, highest};
-}
-
 void Band::append(Segment segment) {
   row_bytes += segment.length;
   if (!segments.empty() && segments.back().stream == segment.stream) {
@@ -135,16 +101,11 @@ void Band::multiply_rows(size_t loop, int64_t factor, std::vector<Band>& leftove
   const BandLoop part = take_inner_part(loop, factor, leftovers);
   const int64_t src = common_src(part).value_or(0);
   row_loops.push_back(part);
-  const size_t period = rows.size();
-  rows.reserve(period * part.extent);
-  for (int64_t i = 1; i < part.extent; ++i) {
-    for (size_t row = 0; row < period; ++row)
-      rows.push_back({rows[row].dst + i * part.dst, rows[row].src + i * src, rows[row].targets});
-  }
+  repeat_items(rows, 0, part.extent, [&](Row row, int64_t i) { return row + Row{i * part.dst, i * src}; });
 }
 
 Band Band::only_row(const Row& row) const {
-  Band band{target, dst + row.dst, source_type, casts, streams, loops, segments, row_bytes};
+  Band band{{target, dst + row.dst, source_type, casts, streams, loops, row_bytes}, segments};
   band.target.index += row.targets;
   for (Stream& stream : band.streams) stream.offset += stream.is_constant() ? 0 : row.src;
   return band;

@@ -161,7 +161,7 @@ class BandFormer {
   void add_band(Neighbours pieces, size_t depth) {
     const Piece& first = pieces.front();
     if (pieces.size() == 1) depth = first.loops.size();
-    Band band{target_, first.dst, kind_.dtype, kind_.casts, {}, {}, {}};
+    Band band{{target_, first.dst, kind_.dtype, kind_.casts}};
     band.loops.reserve(depth + 2);
     for (size_t i = 0; i < depth; ++i) band.loops.push_back({first.loops[i].extent, first.loops[i].dst, {}});
 

@@ -1,18 +1,14 @@
-#include <numeric>
+#include <algorithm>
 
 #include "restride/restride.h"
 #include "support/errors.h"
+#include "support/numbers.h"
 
 namespace restride {
 namespace {
 
-using Numbers = std::vector<int32_t>;
-
-Numbers count_to(int64_t n) {
-  Numbers numbers(n);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
+using test::count_to;
+using test::Numbers;
 
 View every(int64_t step, int32_t* first, int64_t count) {
   return {first, TensorDesc::strided(i32, {count}, {4 * step})};

@@ -118,12 +118,12 @@ struct Kernels {
   /// Null for a pair that `can_cast` refuses.
   Convert (*convert)(TypeCode from, TypeCode to);
 
-  void (*stream)(LineWriter&, std::byte* dst, const std::byte* src, int64_t bytes, Prefetcher&);
+  void (*copy_past_cache)(LineWriter&, std::byte* dst, const std::byte* src, int64_t bytes, Prefetcher&);
   /// Writes what is waiting.
-  void (*finish_stream)(LineWriter&);
-  /// Orders this thread's streamed stores before its later ones.
+  void (*finish_lines)(LineWriter&);
+  /// Orders this thread's stores past the cache before its later ones.
   void (*fence)();
-  /// The plain counterpart of `stream`.
+  /// The plain counterpart of `copy_past_cache`.
   void (*copy)(std::byte* dst, const std::byte* src, int64_t bytes);
 };
 

@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "cpu/kernels/runs.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/kernels/vectors-inl.h"
+#include "cpu/kernels/step_groups-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
@@ -28,16 +28,8 @@ Kernel run_kernel(int64_t length) {
   return with_fit(length, []<int kBytes, Fit kFit>() -> Kernel { return copy_run<kBytes, kFit>; });
 }
 
-// Where a few steps of a list are.
-struct ListSteps {
-  std::byte* dst;
-  int64_t dst_step;
-  const std::byte* const* src;
-  const int64_t* src_step;
-};
-
 template <int kSteps, class Move>
-HWY_INLINE void for_each_copy(std::span<const Copy> copies, const ListSteps& steps, Move move) {
+HWY_INLINE void for_each_copy(std::span<const Copy> copies, const StepGroup& steps, Move move) {
   for (const Copy& copy : copies) {
     std::byte* dst = steps.dst + copy.at;
     const std::byte* src = steps.src[copy.stream] + copy.offset;
@@ -50,7 +42,7 @@ HWY_INLINE void for_each_copy(std::span<const Copy> copies, const ListSteps& ste
 }
 
 template <int kSteps, int kBytes = kWidth>
-HWY_INLINE void copy_group(int length, std::span<const Copy> copies, const ListSteps& steps) {
+HWY_INLINE void copy_group(int length, std::span<const Copy> copies, const StepGroup& steps) {
   if (length == kBytes) {
     for_each_copy<kSteps>(
         copies, steps, [](std::byte* dst, const std::byte* src) HWY_ATTR { copy_exactly<kBytes>(dst, src); });
@@ -60,7 +52,7 @@ HWY_INLINE void copy_group(int length, std::span<const Copy> copies, const ListS
 }
 
 template <int kSteps>
-HWY_INLINE void copy_list(const Tables& tables, ListSteps steps) {
+HWY_INLINE void copy_list(const Tables& tables, StepGroup steps) {
   const Copy* next = tables.copies.data();
   for (const Segment& segment : tables.segments) {
     const Copy& copy = *next++;
@@ -75,28 +67,13 @@ HWY_INLINE void copy_list(const Tables& tables, ListSteps steps) {
   }
 }
 
-// Sorted by length, the copies need no branch each. Reading the list costs as much as a short copy, so it
-// serves a few steps at once.
+// Sorted by length, the copies need no branch each.
 void copy_run_list(const Tables& tables, Cursor& cursor) {
-  const int64_t streams = cursor.streams;
-  const std::byte* src[kMaxStreams];
-  ListSteps steps{nullptr, cursor.dst_step, src, cursor.src_step};
-  do {
-    int64_t left = cursor.count;
-    steps.dst = cursor.dst;
-    for (int64_t s = 0; s < streams; ++s) src[s] = cursor.src[s];
-    const auto run_steps = [&]<int kCount>() HWY_ATTR {
-      for (; left >= kCount; left -= kCount, steps.dst += kCount * steps.dst_step) {
-        copy_list<kCount>(tables, steps);
-        for (int64_t s = 0; s < streams; ++s) src[s] += kCount * steps.src_step[s];
-      }
-    };
-    run_steps.template operator()<4>();
-    run_steps.template operator()<1>();
-  } while (cursor.next());
+  for_each_step_group<false, 4, 1>(
+      cursor, [&]<int kSteps>(StepGroup steps) HWY_ATTR { copy_list<kSteps>(tables, steps); });
 }
 
-HWY_INLINE void stream_line(std::byte* dst, const void* src) {
+HWY_INLINE void store_past_cache(std::byte* dst, const void* src) {
   for (int at = 0; at < kLine; at += kWidth) {
     hn::Stream(load<kWidth>(static_cast<const std::byte*>(src) + at), Bytes<kWidth>(),
                reinterpret_cast<uint8_t*>(dst + at));
@@ -111,7 +88,8 @@ void write_waiting(LineWriter& writer) {
   writer.waiting = 0;
 }
 
-void stream(LineWriter& writer, std::byte* dst, const std::byte* src, int64_t bytes, Prefetcher& prefetcher) {
+void copy_past_cache(LineWriter& writer, std::byte* dst, const std::byte* src, int64_t bytes,
+                     Prefetcher& prefetcher) {
   if (dst != writer.next) write_waiting(writer);
   writer.next = dst + bytes;
   auto* const line = reinterpret_cast<std::byte*>(writer.line.bytes);
@@ -122,17 +100,17 @@ void stream(LineWriter& writer, std::byte* dst, const std::byte* src, int64_t by
   } else if (at != 0) {
     copy_any(line + writer.waiting, src, at);
     writer.waiting = (writer.waiting + at) % kLine;
-    if (writer.waiting == 0) stream_line(dst + at - kLine, line);
+    if (writer.waiting == 0) store_past_cache(dst + at - kLine, line);
   }
   Prefetcher in_registers = prefetcher;
   constexpr int64_t kBurst = 4;
   for (; at + kBurst * kLine <= bytes; at += kBurst * kLine) {
     in_registers.keep_pace(kBurst);
     RESTRIDE_UNROLL for (int64_t i = 0; i < kBurst * kLine; i += kLine)
-        stream_line(dst + at + i, src + at + i);
+        store_past_cache(dst + at + i, src + at + i);
   }
   in_registers.keep_pace((bytes - at + kLine - 1) / kLine);
-  for (; at + kLine <= bytes; at += kLine) stream_line(dst + at, src + at);
+  for (; at + kLine <= bytes; at += kLine) store_past_cache(dst + at, src + at);
   prefetcher = in_registers;
   if (at < bytes) {
     copy_any(line, src + at, bytes - at);
@@ -147,8 +125,8 @@ void install(Kernels& kernels) {
   kernels.vector_width = kWidth;
   kernels.run = run_kernel;
   kernels.run_list = copy_run_list;
-  kernels.stream = stream;
-  kernels.finish_stream = write_waiting;
+  kernels.copy_past_cache = copy_past_cache;
+  kernels.finish_lines = write_waiting;
   kernels.fence = fence;
   kernels.copy = copy;
 }

@@ -5,7 +5,7 @@
 #define HWY_TARGET_INCLUDE "cpu/kernels/shuffles.cc"
 #include <hwy/foreach_target.h>
 
-#include "cpu/kernels/vectors-inl.h"
+#include "cpu/kernels/step_groups-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace restride::cpu::HWY_NAMESPACE {
@@ -77,41 +77,24 @@ HWY_INLINE void make_columns(const Column& column, const Window*& window, const 
   }
 }
 
-// Reading the tables costs as much as using them, so they serve a few steps at once.
 template <class Permute, Loads kLoads>
 void shuffle_listed(const Tables& tables, Cursor& cursor) {
-  constexpr bool kOneStream = kLoads == Loads::one_stream;
   const std::span<const Column> columns = tables.columns;
   const Window* const windows = tables.windows.data();
   const int64_t* const rows = cursor.rows;
-  const int64_t dst_step = cursor.dst_step, streams = kOneStream ? 1 : cursor.streams;
-  const int64_t first_src_step = cursor.src_step[0];
-  const int64_t* const src_step = kOneStream ? &first_src_step : cursor.src_step;
-  const std::byte* src[kOneStream ? 1 : kMaxStreams];
-  do {
-    std::byte* dst = cursor.dst;
-    int64_t left = cursor.count;
-    for (int64_t s = 0; s < streams; ++s) src[s] = cursor.src[s];
-    const auto run_steps = [&]<int kSteps>() HWY_ATTR {
-      for (; left >= kSteps; left -= kSteps, dst += kSteps * dst_step) {
+  for_each_step_group<kLoads == Loads::one_stream, 8, 4, 2, 1>(
+      cursor, [&]<int kSteps>(StepGroup steps) HWY_ATTR {
         const Window* window = windows;
         for (const Column& column : columns) {
           Vector<Permute::kBytes> made[kSteps];
-          make_columns<Permute, kLoads, kSteps>(column, window, src, src_step, made);
-          std::byte* at = dst + rows[column.row] + column.offset;
-          RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i, at += dst_step) {
+          make_columns<Permute, kLoads, kSteps>(column, window, steps.src, steps.src_step, made);
+          std::byte* at = steps.dst + rows[column.row] + column.offset;
+          RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i, at += steps.dst_step) {
             keep_in_registers(at);
             store<Permute::kBytes>(at, made[i]);
           }
         }
-        for (int64_t s = 0; s < streams; ++s) src[s] += kSteps * src_step[s];
-      }
-    };
-    run_steps.template operator()<8>();
-    run_steps.template operator()<4>();
-    run_steps.template operator()<2>();
-    run_steps.template operator()<1>();
-  } while (cursor.next());
+      });
 }
 
 template <class Permute>

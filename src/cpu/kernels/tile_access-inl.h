@@ -18,7 +18,7 @@ struct Plain {
   HWY_INLINE void write(std::byte* at, Vector<kBytes> value) const { store<kBytes>(at, value); }
 };
 
-struct Streamed : Plain<kWidth> {
+struct PastCache : Plain<kWidth> {
   using Plain::Plain;
   static HWY_INLINE void write(std::byte* at, Vector<kWidth> value) {
     hn::Stream(value, Bytes<kWidth>(), reinterpret_cast<uint8_t*>(at));

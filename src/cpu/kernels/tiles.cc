@@ -188,7 +188,7 @@ template <int kSize, int kBytes>
 void add_square_tiles(RegisterTiles& tiles) {
   if constexpr (kBytes > kSize) tiles.push_back(describe<SquareTile<kSize, kBytes>, kSize, kBytes, kBytes>());
   // Narrower vectors would leave too many lines half written at once.
-  if constexpr (kBytes == kLine) tiles.back().streaming_cover = cover<SquareTile<kSize, kBytes, Streamed>>;
+  if constexpr (kBytes == kLine) tiles.back().bypassing_cover = cover<SquareTile<kSize, kBytes, PastCache>>;
   if constexpr (kBytes > kLane) add_square_tiles<kSize, kBytes / 2>(tiles);
 }
 

@@ -46,7 +46,7 @@ struct Patch;
 using Cover = void (*)(const Patch&, const TileSteps&);
 
 struct Patch {
-  Cover cover = nullptr, streaming_cover = nullptr;
+  Cover cover = nullptr, bypassing_cover = nullptr;
   int element_size = 0;
   int first_row = 0, rows = 0;
   int first_element = 0, elements = 0;
@@ -70,7 +70,7 @@ struct RegisterTile {
   /// one.
   bool writes_backwards = false;
   /// For rows that all start on a line: writes past the cache.
-  Cover streaming_cover = nullptr;
+  Cover bypassing_cover = nullptr;
 };
 using RegisterTiles = SmallVector<RegisterTile, 16>;
 

@@ -1,17 +1,10 @@
 // Descriptions of length n that would take n^2 or 2^n of time or memory if they were followed to the letter.
 #include "support/check.h"
 #include "support/errors.h"
+#include "support/numbers.h"
 
 namespace restride::test {
 namespace {
-
-using Numbers = std::vector<int32_t>;
-
-Numbers count_to(int64_t n) {
-  Numbers numbers(n);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
 
 /// Each row as an input of its own, so that no two pieces can merge.
 std::vector<Value> rows_of(const Numbers& matrix, int64_t length) {
