@@ -90,6 +90,8 @@ void lengthen_stretches(Band& band, std::vector<Band>& leftovers) {
       band.loops[next].extent < 4 * inner.extent)
     return;
   const int64_t block = kBlockBytes * 4 / bytes;
+  // The outermost loop stays so, for threads to share.
+  if (next == 0 && band.loops[0].extent < 2 * block) return;
   band.split_loop(next, even_part(band.loops[next].extent, block), leftovers);
   std::swap(band.loops[next + 1], band.loops[next + 2]);
   band.simplify_loops();
@@ -114,16 +116,19 @@ void order_loops(Band& band, const Recipe& recipe, Residence residence, std::vec
   for (bool must_stay = has_overlap; outer > 0 && (must_stay || band.loops[outer - 1].extent < 2 * steps);
        --outer, must_stay = false)
     steps = std::max<int64_t>(steps / band.loops[outer - 1].extent, 1);
+  // In cache only the near ones do, so that a thread's share of the steps stays one part of the output.
+  const int64_t far = residence == Residence::cache && 1 ? kNearInCache + 1 : INT64_MAX;
+  const auto distance = [&](const BandLoop& loop) { return std::min(source_distance(loop), far); };
   const auto sorted = std::span(band.loops).first(outer);
-  if (std::ranges::is_sorted(sorted, std::greater(), source_distance)) return;
+  if (std::ranges::is_sorted(sorted, std::greater(), distance)) return;
   const int64_t extent = sorted.back().extent;
   steps = even_part(extent, steps);
-  const bool is_nearest = source_distance(sorted.back()) ==
-                          source_distance(*std::ranges::min_element(sorted, {}, source_distance));
+  const bool is_nearest =
+      distance(sorted.back()) == distance(*std::ranges::min_element(sorted, {}, distance));
   // A band with an overlap can leave nothing over.
   if (steps > 1 && !is_nearest && (!has_overlap || extent % steps == 0))
     band.split_loop(outer - 1, steps, leftovers);
-  std::ranges::stable_sort(std::span(band.loops).first(outer), std::greater(), source_distance);
+  std::ranges::stable_sort(std::span(band.loops).first(outer), std::greater(), distance);
   if (!has_overlap) band.simplify_loops();
 }
 

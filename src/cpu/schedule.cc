@@ -64,20 +64,26 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
     }
   }
   for (const Move& move : moves_) work_ += move.work();
-  form_groups();
+  form_groups(setting.residence);
 }
 
-void Schedule::form_groups() {
+void Schedule::form_groups(Residence residence) {
   if (work_ <= kShortTurnBytes) return;
   size_t first = 0;
   int64_t first_work = 0;
   for (const size_t end : gather_related(moves_)) {
-    Group group{first, end, first_work, 0, 0};
-    for (size_t i = first; i < end; ++i) group.work += moves_[i].work();
-    group.turns = count_turns(std::span(moves_).subspan(first, end - first), group.work, work_);
-    groups_.push_back(group);
+    const std::span<const Move> moves = std::span(moves_).subspan(first, end - first);
+    int64_t work = 0;
+    for (const Move& move : moves) work += move.work();
+    groups_.push_back({first, end, first_work, work, count_turns(moves, work, work_)});
+    // From memory it matters more that moves which read the same lines do so at the same time.
+    if (residence == Residence::cache && moves.size() > 1) {
+      std::ranges::copy(shifts_in_output_order(moves, work), std::back_inserter(shifts_));
+    } else {
+      shifts_.resize(end, {0, work});
+    }
     first = end;
-    first_work += group.work;
+    first_work += work;
   }
 }
 
@@ -105,18 +111,25 @@ void Schedule::run_range(const Memory& memory, int64_t begin, int64_t end) const
       moves_[group->first_move].run(memory, first_turn, end_turn);
       continue;
     }
-    for (int64_t turn = first_turn; turn < end_turn; ++turn) {
-      for (size_t i = group->first_move; i < group->end_move; ++i) {
-        const Move& move = moves_[i];
-        move.run(memory, scale(move.steps(), turn, group->turns),
-                 scale(move.steps(), turn + 1, group->turns));
-      }
-    }
+    for (int64_t turn = first_turn; turn < end_turn; ++turn) run_turn(memory, *group, turn);
+  }
+}
+
+void Schedule::run_turn(const Memory& memory, const Group& group, int64_t turn) const {
+  const int64_t begin = scale(group.work, turn, group.turns), end = scale(group.work, turn + 1, group.turns);
+  for (size_t i = group.first_move; i < group.end_move; ++i) {
+    const Shift shift = shifts_[i];
+    if (end <= shift.begin || begin >= shift.end) continue;
+    const auto step_at = [&](int64_t work) {
+      return scale(moves_[i].steps(), std::clamp(work, shift.begin, shift.end) - shift.begin,
+                   shift.end - shift.begin);
+    };
+    moves_[i].run(memory, step_at(begin), step_at(end));
   }
 }
 
 size_t Schedule::table_bytes() const {
-  size_t bytes = groups_.size() * sizeof(Group);
+  size_t bytes = groups_.size() * sizeof(Group) + shifts_.size() * sizeof(Shift);
   for (const Move& move : moves_) bytes += move.table_bytes();
   return bytes;
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cpu/move.h"
+#include "cpu/shifts.h"
 #include "restride/executor.h"
 
 namespace restride::cpu {
@@ -20,8 +20,8 @@ class Schedule {
   std::string describe() const;
 
  private:
-  /// Moves that touch the same memory. They take turns, each doing the same fraction of its steps, so that
-  /// what one has read or half written is still in cache for the next.
+  /// Moves that touch the same memory. They take turns, so that what one has read or half written is still in
+  /// cache for the next.
   struct Group {
     size_t first_move;
     size_t end_move;
@@ -30,11 +30,13 @@ class Schedule {
     int64_t turns;
   };
 
-  void form_groups();
+  void form_groups(Residence residence);
   /// Does the work between two counts. Adjacent ranges never overlap or leave a gap.
   void run_range(const Memory& memory, int64_t begin, int64_t end) const;
+  void run_turn(const Memory& memory, const Group& group, int64_t turn) const;
 
   std::vector<Move> moves_;
+  std::vector<Shift> shifts_;  // by move, if there are groups
   SmallVector<Group, 2> groups_;
   int64_t work_ = 0;
   size_t piece_count_ = 0;

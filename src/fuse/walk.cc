@@ -36,4 +36,14 @@ std::pair<int64_t, int64_t> Walk::travel(int stream) const {
   return {lowest, highest};
 }
 
+ByteRange Walk::written_range() const {
+  ByteRange range{dst, dst};
+  for (const Row& row : rows) {
+    if (row.targets == 0) range = {std::min(range.begin, dst + row.dst), std::max(range.end, dst + row.dst)};
+  }
+  range.end += written(row_bytes);
+  for (const BandLoop& loop : loops) (loop.dst < 0 ? range.begin : range.end) += (loop.extent - 1) * loop.dst;
+  return range;
+}
+
 }  // namespace restride::fuse

@@ -68,6 +68,8 @@ struct Walk {
   std::optional<int64_t> common_src(const BandLoop& loop) const;
   /// The lowest and highest offset that a stream takes.
   std::pair<int64_t, int64_t> travel(int stream) const;
+  /// From the first byte that it writes in its own target to the last, but for an `overlap`.
+  ByteRange written_range() const;
 
   /// Adds a loop of one step if there is none.
   void ensure_a_loop() {
