@@ -117,7 +117,7 @@ void order_loops(Band& band, const Recipe& recipe, Residence residence, std::vec
        --outer, must_stay = false)
     steps = std::max<int64_t>(steps / band.loops[outer - 1].extent, 1);
   // In cache only the near ones do, so that a thread's share of the steps stays one part of the output.
-  const int64_t far = residence == Residence::cache && 1 ? kNearInCache + 1 : INT64_MAX;
+  const int64_t far = residence == Residence::cache ? kNearInCache + 1 : INT64_MAX;
   const auto distance = [&](const BandLoop& loop) { return std::min(source_distance(loop), far); };
   const auto sorted = std::span(band.loops).first(outer);
   if (std::ranges::is_sorted(sorted, std::greater(), distance)) return;

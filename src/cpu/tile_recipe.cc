@@ -13,6 +13,8 @@ namespace {
 
 // Of a set in L1. The source needs the others.
 constexpr int kSpareWays = 8;
+// A tile with shorter rows makes up for that with more of them.
+constexpr int64_t kLongRowBytes = 8 * kLine;
 
 // The distance from each item to the next, or 0 if it varies.
 template <class Items, class Offset>
@@ -135,17 +137,24 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
   const auto tile = [&](Sides sides, bool must_bypass = false) {
     return make_tile(band, size, sides, setting.kernels, must_bypass);
   };
-  const int64_t rows = side(4, 16, 64);
+  // From memory, a tile takes one line from each of many source rows, which are prefetched, and writes few
+  // rows.
+  const int64_t few_rows = side(1, 4, kLine);
   if (setting.residence != Residence::cache && band.casts.empty()) {
-    // Past the cache, lines may go anywhere, so such a tile reads as few rows as the prefetchers can follow.
-    if (auto choice = tile({std::max(kLine / size, side(4, 16, 32)), rows}, true)) return choice;
+    if (auto choice = tile({side(4, 4, 4 * kLine), few_rows}, true)) return choice;
   }
   if (setting.residence == Residence::memory) {
-    std::optional<Choice> choice = tile({side(16, 12, 256), side(4, 12, 128), true});
+    const int64_t length = side(16, 12, kMaxTileLength);
+    if (size < kLine) {
+      std::optional<Choice> choice = tile({length, few_rows, true});
+      if (choice && choice->band.row_bytes >= kLongRowBytes) return choice;
+    }
+    std::optional<Choice> choice = tile({length, side(4, 12, 128), true});
     // The costs assume data in cache, where plain runs would win.
     if (choice && size >= kLine) choice->recipe.cost = 0;
     return choice;
   }
+  const int64_t rows = side(4, 16, 64);
   if (band.casts.empty()) {
     std::optional<Choice> choice = tile({side(4, 16, 128), rows});
     if (!choice || !rows_collide(choice->band)) return choice;

@@ -10,6 +10,8 @@ namespace restride::cpu {
 namespace {
 
 constexpr int64_t kLongRowBytes = 1024;
+// A stage takes a source row of this length whole, however few rows it wants.
+constexpr int64_t kShortColumnBytes = 8 * kLine;
 
 // How many steps of a loop bring a side of `length` elements near `target` but not past `limit`. Sides of
 // whole lines waste nothing, and counts that divide the loop leave no other band behind.
@@ -67,10 +69,14 @@ bool can_be_tile(const Band& band, int64_t size) {
 }
 
 void grow_tile(Band& band, int64_t size, Sides target, std::vector<Band>& leftovers) {
-  const auto steps_of = [&](size_t loop, int64_t side, int64_t wanted, int64_t limit) -> int64_t {
+  const auto steps_of = [&](size_t loop, int64_t side, int64_t wanted, int64_t limit,
+                            int64_t whole = 0) -> int64_t {
+    const int64_t extent = band.loops[loop].extent;
     if (3 * side > 2 * wanted) return 1;
-    return steps_for_side(side, wanted, std::min(limit, 5 * wanted / 2), band.loops[loop].extent, size);
+    if (extent * side <= std::min(limit, whole)) return extent;
+    return steps_for_side(side, wanted, std::min(limit, 5 * wanted / 2), extent, size);
   };
+  const int64_t whole_rows = target.trades_rows_for_length ? kShortColumnBytes / size : 0;
   // Scratch also holds one row for the gaps. Long rows must leave room for a few lines' worth of them.
   const int64_t room = kScratchBytes / size;
   for (;;) {
@@ -80,7 +86,8 @@ void grow_tile(Band& band, int64_t size, Sides target, std::vector<Band>& leftov
     const int64_t stride = loop ? band.common_src(band.loops[*loop]).value_or(0) : 0;
     const int64_t rows_limit = std::min(most_rows(band, size), room / length - 1);
     const int64_t more_rows =
-        loop ? steps_of(*loop, std::max(std::abs(stride) / size, rows), target.rows, rows_limit) : 1;
+        loop ? steps_of(*loop, std::max(std::abs(stride) / size, rows), target.rows, rows_limit, whole_rows)
+             : 1;
 
     int64_t wanted_length = target.length;
     if (more_rows == 1 && target.trades_rows_for_length)

@@ -80,11 +80,27 @@ HWY_INLINE void store_past_cache(std::byte* dst, const void* src) {
   }
 }
 
-// A line that was never finished may share its other bytes with anyone, so it takes ordinary stores.
+// The line's other bytes may be anyone's. An ordinary store would first fetch them, and hold up all later
+// ones.
+void write_part_of_line(std::byte* dst, const std::byte* src, int64_t bytes) {
+#if HWY_ARCH_X86
+  if (bytes >= 4) {
+    const auto move_word = [&](int64_t at) {
+      int word = 0;
+      std::memcpy(&word, src + at, sizeof(word));
+      _mm_stream_si32(reinterpret_cast<int*>(dst + at), word);
+    };
+    for (int64_t at = 0; at + 4 < bytes; at += 4) move_word(at);
+    return move_word(bytes - 4);
+  }
+#endif
+  copy_any(dst, src, bytes);
+}
+
 void write_waiting(LineWriter& writer) {
   if (writer.waiting == 0) return;
-  copy_any(writer.next - writer.waiting, reinterpret_cast<const std::byte*>(writer.line.bytes),
-           writer.waiting);
+  write_part_of_line(writer.next - writer.waiting, reinterpret_cast<const std::byte*>(writer.line.bytes),
+                     writer.waiting);
   writer.waiting = 0;
 }
 
@@ -96,7 +112,7 @@ void copy_past_cache(LineWriter& writer, std::byte* dst, const std::byte* src, i
 
   int64_t at = std::min(bytes, static_cast<int64_t>(-reinterpret_cast<uintptr_t>(dst) % kLine));
   if (at != 0 && writer.waiting == 0) {
-    copy_any(dst, src, at);
+    write_part_of_line(dst, src, at);
   } else if (at != 0) {
     copy_any(line + writer.waiting, src, at);
     writer.waiting = (writer.waiting + at) % kLine;
