@@ -68,19 +68,33 @@ inline bool keeps_line_alignment(const Band& band) {
          std::ranges::all_of(band.loops, is_aligned);
 }
 
-/// How many rows start in the fullest set of L1.
-inline int most_rows_in_a_set(const Band& band) {
-  constexpr uint64_t kSets = 64;
-  int rows_in[kSets] = {};
-  for (const Row& row : band.rows)
-    rows_in[static_cast<uint64_t>(row.dst) / kLine % kSets] += row.targets == 0 ? 1 : 0;
-  return std::ranges::max(rows_in);
+/// Counts offsets by the set of L1 that they fall into.
+class SetCounts {
+ public:
+  void add(int64_t offset) { ++counts_[static_cast<uint64_t>(offset) / kLine % kSets]; }
+  int fullest() const { return std::ranges::max(counts_); }
+  /// Whether a good part of `all` crowds into one set, far beyond its ways.
+  bool collide(int64_t all) const { return fullest() > 16 && int64_t{3} * fullest() > all; }
+
+ private:
+  static constexpr uint64_t kSets = 64;
+  int counts_[kSets] = {};
+};
+
+inline SetCounts sets_of_rows(const Band& band) {
+  SetCounts sets;
+  for (const Row& row : band.rows) {
+    if (row.targets == 0) sets.add(row.dst);
+  }
+  return sets;
 }
 
-/// Whether most rows crowd into one set, far beyond its ways.
-inline bool rows_collide(const Band& band) {
-  const int64_t colliding = most_rows_in_a_set(band);
-  return colliding > 16 && 3 * colliding > std::ssize(band.rows);
+inline bool rows_collide(const Band& band) { return sets_of_rows(band).collide(std::ssize(band.rows)); }
+
+inline bool segments_collide(const Band& band) {
+  SetCounts sets;
+  for (const Segment& segment : band.segments) sets.add(segment.offset);
+  return sets.collide(std::ssize(band.segments));
 }
 
 }  // namespace restride::cpu

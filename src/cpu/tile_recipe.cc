@@ -50,7 +50,7 @@ TileShape shape_of(const Band& band, int64_t size, const Tables& tables) {
   if (std::abs(row_pitch) == band.written(band.row_bytes) && rows_are_consecutive(band, size) &&
       std::ranges::all_of(band.rows, [](const Row& row) { return row.targets == 0; }))
     shape.row_pitch = row_pitch < 0 ? -band.row_bytes : band.row_bytes;
-  shape.finishes_lines = most_rows_in_a_set(band) > kSpareWays;
+  shape.finishes_lines = sets_of_rows(band).fullest() > kSpareWays;
   const int64_t element_pitch = pitch_of(tables.offsets, std::identity());
   if (band.streams.size() == 1 && element_pitch % size == 0) shape.element_pitch = element_pitch;
   return shape;
@@ -137,17 +137,20 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
   const auto tile = [&](Sides sides, bool must_bypass = false) {
     return make_tile(band, size, sides, setting.kernels, must_bypass);
   };
-  // From memory, a tile takes one line from each of many source rows, which are prefetched, and writes few
-  // rows.
+  // From memory, it is best to write few rows and to take one line from each of many source rows. But
+  // prefetched lines that crowd into a few sets evict each other, unless bytes need so many anyway.
   const int64_t few_rows = side(1, 4, kLine);
+  const auto crowds = [&](const Choice& choice) { return size > 1 && segments_collide(choice.band); };
   if (setting.residence != Residence::cache && band.casts.empty()) {
-    if (auto choice = tile({side(4, 4, 4 * kLine), few_rows}, true)) return choice;
+    std::optional<Choice> choice = tile({side(4, 4, 4 * kLine), few_rows}, true);
+    if (choice && crowds(*choice)) choice = tile({side(2, 16, 2 * kLine), side(4, 16, 128)}, true);
+    if (choice) return choice;
   }
   if (setting.residence == Residence::memory) {
     const int64_t length = side(16, 12, kMaxTileLength);
     if (size < kLine) {
       std::optional<Choice> choice = tile({length, few_rows, true});
-      if (choice && choice->band.row_bytes >= kLongRowBytes) return choice;
+      if (choice && choice->band.row_bytes >= kLongRowBytes && !crowds(*choice)) return choice;
     }
     std::optional<Choice> choice = tile({length, side(4, 12, 128), true});
     // The costs assume data in cache, where plain runs would win.
