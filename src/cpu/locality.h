@@ -71,7 +71,7 @@ inline bool keeps_line_alignment(const Band& band) {
 /// Counts offsets by the set of L1 that they fall into.
 class SetCounts {
  public:
-  void add(int64_t offset) { ++counts_[static_cast<uint64_t>(offset) / kLine % kSets]; }
+  void add(int64_t offset, int lines = 1) { counts_[static_cast<uint64_t>(offset) / kLine % kSets] += lines; }
   int fullest() const { return std::ranges::max(counts_); }
   /// Whether a good part of `all` crowds into one set, far beyond its ways.
   bool collide(int64_t all) const { return fullest() > 16 && int64_t{3} * fullest() > all; }
@@ -81,10 +81,11 @@ class SetCounts {
   int counts_[kSets] = {};
 };
 
+/// A row that starts within a line has two lines half written at once.
 inline SetCounts sets_of_rows(const Band& band) {
   SetCounts sets;
   for (const Row& row : band.rows) {
-    if (row.targets == 0) sets.add(row.dst);
+    if (row.targets == 0) sets.add(row.dst, row.dst % kLine == 0 ? 1 : 2);
   }
   return sets;
 }

@@ -11,7 +11,8 @@
 namespace restride::cpu {
 namespace {
 
-// Of a set in L1. The source needs the others.
+// Of a set in L1, and those that the source can spare.
+constexpr int kWays = 12;
 constexpr int kSpareWays = 8;
 // A tile with shorter rows makes up for that with more of them.
 constexpr int64_t kLongRowBytes = 8 * kLine;
@@ -160,7 +161,11 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
   const int64_t rows = side(4, 16, 64);
   if (band.casts.empty()) {
     std::optional<Choice> choice = tile({side(4, 16, 128), rows});
-    if (!choice || !rows_collide(choice->band)) return choice;
+    if (!choice || sets_of_rows(choice->band).fullest() <= kWays) return choice;
+    const bool collides = rows_collide(choice->band);
+    std::optional<Choice> flat = tile({side(8, 16, 512), few_rows});
+    if (flat && !rows_collide(flat->band) && !(collides && segments_collide(flat->band))) return flat;
+    if (!collides) return choice;
   }
   // These go through scratch, where longer rows make up for the extra copy.
   return tile({side(8, 16, 128), rows, true});
