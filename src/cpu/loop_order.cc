@@ -7,9 +7,11 @@ namespace {
 
 // How near the next read must be for blocking to pay, and how much is written between two such reads. All
 // three are empirical.
-constexpr int64_t kNearInCache = kLine / 4;
+constexpr int64_t kNearInCache = kLine / 2;
 constexpr int64_t kNearInMemory = 1024;
 constexpr int64_t kBlockBytes = 2048;
+// Reads at this stride use four sets of L1 at most, and are soon evicted.
+constexpr int64_t kCrowdingStride = 1024;
 // What L2 keeps of the source. Blocks take half of that.
 constexpr int64_t kCachedBytes = 512 << 10;
 // Stretches under this length share much of their lines with their neighbours.
@@ -36,7 +38,9 @@ std::optional<int64_t> short_block(const Band& band, const Recipe& recipe, Resid
       source_distance(nearest) > (residence == Residence::memory || is_tile ? kNearInMemory : kNearInCache))
     return std::nullopt;
   if (is_tile) return 1;
-  return std::max<int64_t>(kBlockBytes / band.step_bytes(), band.step_bytes() >= kBlockBytes / 2 ? 1 : 8);
+  const bool crowds_sets = source_distance(band.loops.back()) % kCrowdingStride == 0;
+  return std::max<int64_t>(kBlockBytes / (crowds_sets ? 4 : 1) / band.step_bytes(),
+                           band.step_bytes() >= kBlockBytes / 2 ? 1 : 8);
 }
 
 // For a band that would otherwise read lines again once they have left L2.

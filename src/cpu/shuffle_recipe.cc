@@ -46,17 +46,29 @@ void fill_vectors(Band& band, int64_t width, std::vector<Band>& leftovers) {
   }
 }
 
-// A short loop that reads between the band's elements, as the channels of a pixel, makes more rows.
+// A loop that reads between the band's elements makes more rows: all of a short one, as the channels of a
+// pixel are, or so much of a long one that a few rows use up each load. The nearest comes first.
 void add_rows_between(Band& band, int64_t width, std::vector<Band>& leftovers) {
-  for (size_t i = band.loops.size(); i-- > 0;) {
-    const BandLoop& loop = band.loops[i];
-    const std::optional<int64_t> stride = band.common_src(loop);
-    const int64_t rows = std::ssize(band.rows) * loop.extent;
-    const bool is_innermost = i + 1 == band.loops.size();
-    if (!is_innermost && stride && *stride != 0 && std::abs(*stride) < width &&
-        has_room_for(rows, band, width)) {
-      band.multiply_rows(i, loop.extent, leftovers);
+  const auto stride_of = [&](const BandLoop& loop) { return std::abs(band.common_src(loop).value_or(0)); };
+  const auto steps_to_take = [&](const BandLoop& loop) -> int64_t {
+    const int64_t stride = stride_of(loop), rows = std::ssize(band.rows);
+    if (stride == 0 || stride >= width) return 1;
+    if (has_room_for(rows * loop.extent, band, width)) return loop.extent;
+    const int64_t part = width / stride;
+    // A band with an overlap can leave nothing over.
+    const bool is_possible =
+        (band.overlap.empty() || loop.extent % part == 0) && has_room_for(rows * (2 * part - 1), band, width);
+    return is_possible && rows * part <= Permuter::kMaxUnrolled ? part : 1;
+  };
+  for (;;) {
+    std::optional<size_t> nearest;
+    for (size_t i = 0; i + 1 < band.loops.size(); ++i) {
+      if (steps_to_take(band.loops[i]) > 1 &&
+          (!nearest || stride_of(band.loops[i]) < stride_of(band.loops[*nearest])))
+        nearest = i;
     }
+    if (!nearest) return;
+    band.multiply_rows(*nearest, steps_to_take(band.loops[*nearest]), leftovers);
   }
 }
 

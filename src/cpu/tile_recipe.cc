@@ -168,7 +168,7 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
     if (!collides) return choice;
   }
   // These go through scratch, where longer rows make up for the extra copy.
-  return tile({side(8, 16, 128), rows, true});
+  return tile({side(8, 16, band.casts.empty() ? 256 : 128), rows, true});
 }
 
 }  // namespace restride::cpu

@@ -48,7 +48,7 @@ std::optional<size_t> next_source_loop(const Band& band, int64_t size) {
     const int64_t stride = std::abs(band.common_src(band.loops[i]).value_or(0));
     const bool has_gap = stride > spanned_elements(band, size) * size;
     if (stride < spanned_elements(band, size) * size || stride >= least || stride % size != 0) continue;
-    if (has_gap && (size > kLane / 2 || spanned_elements(band, size) * size >= kLine)) continue;
+    if (has_gap && (size > kLane / 2 || spanned_elements(band, size) * size >= kLine / 2)) continue;
     std::tie(nearest, least) = std::pair(i, stride);
   }
   return nearest;
