@@ -35,6 +35,24 @@ TEST_P(Kernels, TransposesWithReversedAndGroupedSides) {
   }
 }
 
+// Rows at or near these pitches fall into a few sets of a cache, so tiles change their shape.
+TEST_P(Kernels, TransposesAtPowersOfTwo) {
+  for (const int64_t pitch : {1024, 4096}) {
+    const int64_t extent = pitch / GetParam();
+    for (const Shape& shape : {Shape{extent, 70}, Shape{extent + 1, 70}, Shape{67, extent}})
+      ASSERT_TRUE(matches_reference({transpose(fresh(shape), {1, 0})}));
+  }
+}
+
+TEST_P(Kernels, PackedPanels) {
+  for (const int64_t panels : {18, 19}) {
+    for (const int64_t width : {2, 4, 8, 16}) {
+      ASSERT_TRUE(matches_reference({transpose(fresh({37, panels, width}), {1, 0, 2})}));
+      ASSERT_TRUE(matches_reference({transpose(fresh({9, 4, panels, width}), {2, 0, 3, 1})}));
+    }
+  }
+}
+
 TEST_P(Kernels, InterleavesAndDeinterleaves) {
   for (int64_t channels = 2; channels <= 29; ++channels) {
     for (const int64_t pixels : {15, 64, 133}) {
