@@ -1,5 +1,11 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(restride VERSION 0.1.0 DESCRIPTION "Moves tensors at memory speed" LANGUAGES CXX)
+
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "restride needs GCC 16 or Clang 22, but ${CMAKE_CXX_COMPILER} is version "
+                      "${CMAKE_CXX_COMPILER_VERSION}; set CXX to choose another compiler")
+endif()
 
 option(RESTRIDE_BUILD_TESTS "Build the C++ tests and examples" OFF)
 option(RESTRIDE_BUILD_BENCHMARKS "Build the C++ benchmarks" OFF)
@@ -11,8 +17,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -20,7 +28,8 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 # For the project's own targets, not for its dependencies.
 function(restride_enable_warnings target)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow $<$<BOOL:${RESTRIDE_WERROR}>:-Werror>)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
+  set_property(TARGET ${target} PROPERTY COMPILE_WARNING_AS_ERROR ${RESTRIDE_WERROR})
 endfunction()
 
 # Adds each folder below the current one that has a CMakeLists.txt.

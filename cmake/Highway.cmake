@@ -28,11 +28,11 @@ if(hwy_FOUND)
   return()
 endif()
 
-set(RESTRIDE_HIGHWAY_URL "https://github.com/google/highway/archive/refs/tags/1.2.0.tar.gz"
-    CACHE STRING "Where to get Highway 1.2.0 if none is installed: set it to use a mirror or a file:// URL")
+set(RESTRIDE_HIGHWAY_URL "https://github.com/google/highway/archive/refs/tags/1.4.0.tar.gz"
+    CACHE STRING "Where to get Highway 1.4.0 if none is installed: set it to use a mirror or a file:// URL")
 
 function(restride_download_highway)
-  set(archive "${CMAKE_CURRENT_BINARY_DIR}/highway-1.2.0.tar.gz")
+  set(archive "${CMAKE_CURRENT_BINARY_DIR}/highway-1.4.0.tar.gz")
   # FetchContent would stop at a failed download with an error of its own, so it only unpacks.
   if(NOT EXISTS "${archive}")
     message(STATUS "Highway is not installed; downloading ${RESTRIDE_HIGHWAY_URL}")
@@ -47,15 +47,12 @@ function(restride_download_highway)
         "  conda           conda install -c conda-forge libhwy\n")
     endif()
     file(SHA256 "${archive}.part" hash)
-    if(NOT hash STREQUAL "7e0be78b8318e8bdbf6fa545d2ecb4c90f947df03f7aadc42c1967f019e63343")
-      message(FATAL_ERROR "${RESTRIDE_HIGHWAY_URL} is not Highway 1.2.0: its SHA-256 is ${hash}")
+    if(NOT hash STREQUAL "e72241ac9524bb653ae52ced768b508045d4438726a303f10181a38f764a453c")
+      message(FATAL_ERROR "${RESTRIDE_HIGHWAY_URL} is not Highway 1.4.0: its SHA-256 is ${hash}")
     endif()
     file(RENAME "${archive}.part" "${archive}")
   endif()
 
-  if(POLICY CMP0135)
-    cmake_policy(SET CMP0135 NEW)
-  endif()
   include(FetchContent)
   # The folder named here has no CMakeLists.txt, so nothing is built.
   FetchContent_Declare(highway URL "${archive}" SOURCE_SUBDIR hwy)

@@ -4,7 +4,7 @@ add_library(restride ${sources})
 add_library(restride::restride ALIAS restride)
 
 find_package(Threads REQUIRED)
-target_compile_features(restride PUBLIC cxx_std_20)
+target_compile_features(restride PUBLIC cxx_std_23)
 target_include_directories(restride PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(restride PRIVATE Threads::Threads)
 restride_use_highway(restride)

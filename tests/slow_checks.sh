@@ -23,7 +23,7 @@ fuzz() {
   build address "restride_fuzz_$1"
   mkdir -p "$folder/corpus"
   step "Fuzzing $1; to repeat a finding: build/address/tests/fuzz/$1 $folder/FILE"
-  UBSAN_OPTIONS=print_stacktrace=1 with_fixed_addresses "build/address/tests/fuzz/$1" "$folder/corpus" \
+  UBSAN_OPTIONS=print_stacktrace=1 "build/address/tests/fuzz/$1" "$folder/corpus" \
     -max_total_time="${FUZZ_SECONDS:-600}" -timeout=60 -max_len=600 -len_control=0 \
     -artifact_prefix="$folder/" ${dictionary:+-dict="$dictionary"}
 }
@@ -83,8 +83,8 @@ check_matrix() {
   case $compiler in
     gcc) options=(-DCMAKE_CXX_COMPILER=g++) ;;
     clang)
-      install_system_packages clang
-      options=(-DCMAKE_CXX_COMPILER=clang++)
+      install_system_packages clang-22
+      options=(-DCMAKE_CXX_COMPILER=clang++-22)
       ;;
     neon)
       install_system_packages g++-aarch64-linux-gnu qemu-user googletest

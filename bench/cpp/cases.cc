@@ -15,9 +15,7 @@ Case transposition(const char* name, DType dtype) {
 template <int64_t Side>
 Case edge_pad(const char* name, int64_t maps) {
   return {name, TensorDesc(f32, {maps, Side, Side}),
-          [](const Value& x) {
-            return pad(x, {{0, 0}, {1, 1}, {1, 1}}, PadMode::edge);
-          },
+          [](const Value& x) { return pad(x, {{0, 0}, {1, 1}, {1, 1}}, PadMode::edge); },
           [](int64_t i) {
             constexpr int64_t kPadded = Side + 2;
             const auto inside = [](int64_t padded) { return std::clamp<int64_t>(padded - 1, 0, Side - 1); };

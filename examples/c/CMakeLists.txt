@@ -1,7 +1,6 @@
 enable_language(C)
 foreach(name letterbox planner)
   add_executable(restride_c_${name} ${name}.c)
-  set_target_properties(restride_c_${name} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
   target_compile_options(restride_c_${name} PRIVATE -pedantic)
   target_link_libraries(restride_c_${name} PRIVATE restride::restride)
   restride_enable_warnings(restride_c_${name})

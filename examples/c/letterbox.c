@@ -1,4 +1,4 @@
-/* Turns a video frame into a network's input: padded to a square, planar, float. */
+// Turns a video frame into a network's input: padded to a square, planar, float.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,7 +13,7 @@ static void check(restride_status status) {
 static uint8_t frame[720][1280][3];
 static float tensor[3][1280][1280];
 
-int main(void) {
+int main() {
   const restride_desc desc = {.dtype = RESTRIDE_U8, .rank = 3, .shape = (int64_t[]){720, 1280, 3}};
   const int64_t border[] = {280, 0, 0}, axes[] = {2, 0, 1};
   const uint8_t grey = 114;
@@ -25,7 +25,7 @@ int main(void) {
   check(restride_astype(steps[2], RESTRIDE_F32, &steps[3]));
 
   restride_plan* plan;
-  check(restride_plan_create(&steps[0], 1, &steps[3], NULL, 1, &plan));
+  check(restride_plan_create(&steps[0], 1, &steps[3], nullptr, 1, &plan));
   for (int i = 0; i < 4; ++i) restride_value_free(steps[i]);
 
   frame[0][0][2] = 255;

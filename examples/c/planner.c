@@ -1,4 +1,4 @@
-/* Two kernels whose outputs are joined. The planner has each write its half of the caller's buffer. */
+// Two kernels whose outputs are joined. The planner has each write its half of the caller's buffer.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,9 +10,9 @@ static void check(restride_status status) {
   exit(1);
 }
 
-/* Takes dense rows, with any distance between them. */
-static int scale(void* factor, const restride_view* x, const restride_view* y, void* scratch) {
-  (void)scratch;
+// Takes dense rows, with any distance between them.
+static int scale(void* factor, const restride_view* x, const restride_view* y,
+                 [[maybe_unused]] void* scratch) {
   for (int64_t row = 0; row < x->desc.shape[0]; ++row) {
     const float* from = (const float*)((const char*)x->data + row * x->desc.strides[0]);
     float* to = (float*)((char*)y->data + row * y->desc.strides[0]);
@@ -21,7 +21,7 @@ static int scale(void* factor, const restride_view* x, const restride_view* y, v
   return 0;
 }
 
-int main(void) {
+int main() {
   const int64_t shape[] = {2, 3};
   const restride_stride rules[] = {{.rule = RESTRIDE_STRIDE_ANY}, {.rule = RESTRIDE_STRIDE_COMPACT}};
   const restride_port rows = {.strides = rules, .stride_count = 2, .alignment = sizeof(float)};
@@ -45,14 +45,14 @@ int main(void) {
     check(restride_graph_kernel(graph, &kernel, &halves[i]));
   }
   check(restride_concatenate(halves, 2, 1, &y));
-  check(restride_graph_output(graph, "y", y, NULL, sizeof(float)));
+  check(restride_graph_output(graph, "y", y, nullptr, sizeof(float)));
 
   restride_schedule* schedule;
   restride_schedule_stats stats;
   restride_runner* runner;
-  check(restride_graph_plan(graph, NULL, &schedule));
+  check(restride_graph_plan(graph, nullptr, &schedule));
   check(restride_schedule_get_stats(schedule, &stats));
-  check(restride_runner_create(schedule, NULL, NULL, &runner));
+  check(restride_runner_create(schedule, nullptr, nullptr, &runner));
 
   const float in[2][3] = {{1, 2, 3}, {4, 5, 6}};
   float out[2][6];

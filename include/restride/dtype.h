@@ -1,9 +1,11 @@
 #pragma once
 
+#include <bit>
 #include <complex>
 #include <cstdint>
 #include <string>
 #include <type_traits>
+#include <utility>
 
 #include "restride/export.h"
 
@@ -44,7 +46,7 @@ class RESTRIDE_API DType {
       return TypeCode::boolean;
     } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
       const auto narrowest = static_cast<int>(std::is_signed_v<T> ? TypeCode::i8 : TypeCode::u8);
-      return static_cast<TypeCode>(narrowest + __builtin_ctz(sizeof(T)));
+      return static_cast<TypeCode>(narrowest + std::countr_zero(sizeof(T)));
     } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
       return sizeof(T) == 4 ? TypeCode::f32 : TypeCode::f64;
     } else if constexpr (std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>) {
@@ -68,7 +70,7 @@ class RESTRIDE_API DType {
   constexpr DType(TypeCode code, int32_t size, uint32_t tag) : size_(size), tag_(tag), code_(code) {}
   static constexpr int32_t size_of(TypeCode code) {
     constexpr int32_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16, 1};
-    return sizes[static_cast<int>(code)];
+    return sizes[std::to_underlying(code)];
   }
 
   int32_t size_;

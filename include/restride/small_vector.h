@@ -111,7 +111,7 @@ class SmallVector {
     other.size_ = 0;
     other.capacity_ = N;
   }
-  __attribute__((noinline)) void grow(size_t count) {
+  [[gnu::noinline]] void grow(size_t count) {
     const size_t capacity = std::max(count, 2 * capacity_);
     T* data = std::allocator<T>().allocate(capacity);
     std::uninitialized_copy(begin(), end(), data);

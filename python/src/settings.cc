@@ -45,9 +45,7 @@ void define_settings(nb::module_& module) {
       nb::arg("count").none(), "Sets how many threads a large move may use, the caller's included.");
   module.def(
       "set_pool_limit",
-      [](nb::handle nbytes) {
-        set_pool_limit(to_count({nbytes, "set_pool_limit", "nbytes"}, 0, INT64_MAX));
-      },
+      [](nb::handle nbytes) { set_pool_limit(to_count({nbytes, "set_pool_limit", "nbytes"}, 0, INT64_MAX)); },
       nb::arg("nbytes").none(),
       "Sets how much memory of released results is kept for reuse. 0 turns the pool off.");
   module.def("empty_pool", empty_pool, "Gives the memory of released results back to the system.");

@@ -139,7 +139,7 @@ std::vector<ChunkPart> ChunkedResult::parts_read(const Window& window) const {
 Value ChunkedResult::assemble(const Window& window, Span<Value> parts) const {
   std::vector<ChunkPart> candidates;
   const std::vector<bool> is_read = find_read(window, candidates);
-  if (const auto count = std::count(is_read.begin(), is_read.end(), true); count != std::ssize(parts))
+  if (const auto count = std::ranges::count(is_read, true); count != std::ssize(parts))
     fail(kName, "got ", counted(parts.size(), "part", "parts"), ", but the window reads ", count);
 
   size_t candidate = 0, next = 0;

@@ -40,7 +40,7 @@ class Narrower {
 
   Value window_of(const std::shared_ptr<const Node>& node, const Window& window) {
     Key key{node.get(), {window.offsets.begin(), window.offsets.end()}};
-    key.second.insert(key.second.end(), window.sizes.begin(), window.sizes.end());
+    key.second.append_range(window.sizes);
     if (const auto found = made_.find(key); found != made_.end()) return found->second;
     return made_.emplace(std::move(key), make(node, window)).first->second;
   }

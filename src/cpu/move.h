@@ -6,10 +6,10 @@ namespace restride::cpu {
 
 /// The addresses of one run, by `fuse::Space` and index.
 struct Memory {
-  const void* const* places[static_cast<int>(fuse::Space::constant) + 1];
+  const void* const* places[std::to_underlying(fuse::Space::constant) + 1];
 
   const std::byte* operator[](fuse::Place place) const {
-    return static_cast<const std::byte*>(places[static_cast<int>(place.space)][place.index]);
+    return static_cast<const std::byte*>(places[std::to_underlying(place.space)][place.index]);
   }
 };
 

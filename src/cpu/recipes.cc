@@ -1,5 +1,7 @@
 #include "cpu/recipes.h"
 
+#include <ranges>
+
 namespace restride::cpu {
 namespace {
 
@@ -65,7 +67,7 @@ Choice choose_recipe(Band band, const Setting& setting) {
   const double cost = cost_of_runs(band, kernels);
   std::optional<Choice> best = best_table(band, setting, cost);
   if (best) {
-    std::ranges::move(leftovers, std::back_inserter(best->leftovers));
+    best->leftovers.append_range(leftovers | std::views::as_rvalue);
     return std::move(*best);
   }
   Recipe recipe = make_runs(band, kernels, cost);

@@ -40,7 +40,7 @@ std::vector<Travel> travels_of(const std::vector<Move>& moves) {
 std::vector<size_t> gather_related(std::vector<Move>& moves) {
   if (moves.size() == 1) return {1};
   std::vector<size_t> leaders(moves.size());
-  std::iota(leaders.begin(), leaders.end(), 0);
+  std::ranges::iota(leaders, 0);
   const auto leader = [&](size_t move) {
     while (leaders[move] != move) move = leaders[move] = leaders[leaders[move]];
     return move;

@@ -17,7 +17,7 @@ void locate(const Tables& tables, const Cursor& cursor, int64_t step, int64_t* s
   for (const uint8_t stream : tables.offset_streams) *sources++ = distances[stream] + *offset++;
 }
 
-void run_patches(const Tables& tables, Cursor& cursor, Cover Patch::*cover) {
+void run_patches(const Tables& tables, Cursor& cursor, Cover Patch::* cover) {
   const bool streams_drift = std::ranges::any_of(std::span(cursor.src_step, cursor.streams),
                                                  [&](int64_t step) { return step != cursor.src_step[0]; });
   int64_t turn = streams_drift ? 1 : INT64_MAX;

@@ -1,5 +1,7 @@
 #include "cpu/schedule.h"
 
+#include <ranges>
+
 #include "cpu/loop_order.h"
 #include "cpu/recipes.h"
 #include "cpu/related_moves.h"
@@ -58,7 +60,7 @@ Schedule::Schedule(const fuse::Program& program, fuse::Pass pass, const Kernels&
       Choice choice = choose_recipe(std::move(pending.back()), setting);
       pending.pop_back();
       order_loops(choice.band, choice.recipe, setting.residence, choice.leftovers);
-      std::ranges::move(choice.leftovers, std::back_inserter(pending));
+      pending.append_range(choice.leftovers | std::views::as_rvalue);
       choice.band.ensure_a_loop();
       moves_.emplace_back(choice.band, std::move(choice.recipe), kernels, setting.residence);
     }
@@ -141,7 +143,7 @@ std::string Schedule::describe() const {
   bool casts = false;
   bool bypasses = false;
   for (const Move& move : moves_) {
-    by_family[static_cast<int>(move.family())] += move.bytes();
+    by_family[std::to_underlying(move.family())] += move.bytes();
     bytes += move.bytes();
     casts = casts || !move.walk().casts.empty();
     bypasses = bypasses || move.bypasses_cache();

@@ -15,7 +15,7 @@ ScratchLayout::ScratchLayout(const Walk& walk, const Recipe& recipe, int64_t ste
   kernel_rows.assign(is_tile ? recipe.tables.row_count : rows, unwanted);
 
   SmallVector<int, kMaxTileRows> order(rows);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::sort(order, {},
                     [&](int row) { return std::pair(walk.rows[row].targets, walk.rows[row].dst); });
   for (int i = 0; i < rows; ++i) {
@@ -35,7 +35,7 @@ ScratchLayout::ScratchLayout(const Walk& walk, const Recipe& recipe, int64_t ste
     }
   }
 
-  const bool makes_unwanted = std::ranges::find(kernel_rows, unwanted) != kernel_rows.end();
+  const bool makes_unwanted = std::ranges::contains(kernel_rows, unwanted);
   step = walk.row_bytes * (rows_continue ? 1 : rows + (makes_unwanted ? 1 : 0));
   steps_continue = rows_continue || (writes[0].bytes == step && walk.written(step) == walk.loops.back().dst);
 

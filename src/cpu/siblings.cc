@@ -71,22 +71,22 @@ std::optional<RowSet> as_rows(const Band& given) {
 // Equal for rows that differ only in where they start.
 std::vector<int64_t> pattern_of(const Band& row) {
   const bool is_output = row.target.space == fuse::Space::output;
-  std::vector<int64_t> all{static_cast<int>(row.target.space),
+  std::vector<int64_t> all{std::to_underlying(row.target.space),
                            is_output ? 0 : row.target.index,
-                           static_cast<int>(row.source_type.code()),
+                           std::to_underlying(row.source_type.code()),
                            row.source_type.size(),
                            std::ssize(row.casts),
                            std::ssize(row.streams),
                            std::ssize(row.loops)};
-  for (const TypeCode type : row.casts) all.push_back(static_cast<int>(type));
+  for (const TypeCode type : row.casts) all.push_back(std::to_underlying(type));
   for (const Stream& stream : row.streams) {
     all.insert(all.end(),
-               {static_cast<int>(stream.place.space), stream.place.index, stream.readable.begin,
+               {std::to_underlying(stream.place.space), stream.place.index, stream.readable.begin,
                 stream.readable.end, stream.offset - (stream.is_constant() ? 0 : row.streams[0].offset)});
   }
   for (const BandLoop& loop : row.loops) {
     all.insert(all.end(), {loop.extent, loop.dst});
-    all.insert(all.end(), loop.src.begin(), loop.src.end());
+    all.append_range(loop.src);
   }
   for (const Segment& segment : row.segments)
     all.insert(all.end(), {segment.offset, segment.length, segment.stream});

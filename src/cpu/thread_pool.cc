@@ -60,7 +60,9 @@ class alignas(64) Worker {
     state_.store(State::posted);
     if (!is_started_) start();
     if (is_asleep_.load()) {
-      { const std::lock_guard lock(mutex_); }
+      {
+        const std::lock_guard lock(mutex_);
+      }
       wake_.notify_one();
     }
   }

@@ -16,7 +16,7 @@ if(RESTRIDE_CUDA STREQUAL "AUTO")
   include(CheckLanguage)
   check_language(CUDA)
   if(NOT CMAKE_CUDA_COMPILER)
-    message(STATUS "restride: no working nvcc, so no CUDA kernels")
+    message(STATUS "restride: no working nvcc, so no CUDA kernels; CUDAHOSTCXX can name a compiler that it accepts")
     return()
   endif()
 endif()
@@ -28,8 +28,9 @@ endif()
 find_package(CUDAToolkit ${oldest_cuda} REQUIRED)
 
 add_library(restride_cuda_kernels OBJECT kernel/entry.cu)
+# C++20 is the newest that nvcc knows.
 set_target_properties(restride_cuda_kernels PROPERTIES
-  CUDA_ARCHITECTURES "80-real;90" CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
+  CUDA_ARCHITECTURES "80-real;90" CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(restride_cuda_kernels PRIVATE ..)
 # Registers that spill or an array in local memory would cost bandwidth without failing any test.
 target_compile_options(restride_cuda_kernels PRIVATE -Xptxas=-warn-spills,-warn-lmem-usage

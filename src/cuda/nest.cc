@@ -66,11 +66,10 @@ bool is_narrow(const Nest& nest) {
 // Equal for nests whose sources move in step.
 std::vector<int64_t> gait_of(const Nest& nest) {
   const Track& source = nest.sources.front();
-  std::vector<int64_t> gait = {static_cast<int64_t>(source.place.space), source.place.index,
+  std::vector<int64_t> gait = {std::to_underlying(source.place.space), source.place.index,
                                source.readable.begin, std::ssize(nest.casts)};
-  for (const TypeCode code : nest.casts) gait.push_back(static_cast<int64_t>(code));
-  for (const Dims* list : {&nest.extents, &source.strides})
-    gait.insert(gait.end(), list->begin(), list->end());
+  for (const TypeCode code : nest.casts) gait.push_back(std::to_underlying(code));
+  for (const Dims* list : {&nest.extents, &source.strides}) gait.append_range(*list);
   return gait;
 }
 
@@ -78,7 +77,7 @@ void join_neighbours(std::vector<Nest>& narrow, std::vector<Nest>& nests) {
   std::vector<std::tuple<std::vector<int64_t>, int64_t, Nest*>> order;
   order.reserve(narrow.size());
   for (Nest& nest : narrow) order.emplace_back(gait_of(nest), span_of(nest).begin, &nest);
-  std::sort(order.begin(), order.end());
+  std::ranges::sort(order);
 
   for (size_t i = 0; i < order.size(); ++i) {
     Nest& next = *std::get<Nest*>(order[i]);
@@ -88,7 +87,7 @@ void join_neighbours(std::vector<Nest>& narrow, std::vector<Nest>& nests) {
       if (span_of(next).begin <= span.end + kWord && span.size() < kMostJoinedBytes &&
           joined.targets.size() + 1 < kMaxCursors) {
         for (Copy& copy : next.copies) copy.target = static_cast<int>(joined.targets.size());
-        joined.copies.insert(joined.copies.end(), next.copies.begin(), next.copies.end());
+        joined.copies.append_range(next.copies);
         joined.targets.push_back(next.targets.front());
         continue;
       }

@@ -30,7 +30,7 @@ bool suits_runs(const Nest& nest) {
     return std::ranges::all_of(nest.copies, [&](const Copy& copy) { return is_long(nest, copy); });
   const Copy& copy = nest.copies.front();
   return is_long(nest, copy) || nest.steps() <= kFewRuns ||
-         !contains(nest.targets[copy.target].strides, copy.length);
+         !std::ranges::contains(nest.targets[copy.target].strides, copy.length);
 }
 
 class PassWriter {

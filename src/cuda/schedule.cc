@@ -36,7 +36,7 @@ void Schedule::launch_all(Addresses addresses, CudaStream stream) const {
       for (const auto [space, index] : launch.places) {
         slots.push_back(reinterpret_cast<Address>(space == fuse::Space::constant
                                                       ? launch.grid.tables
-                                                      : addresses[static_cast<size_t>(space)][index]));
+                                                      : addresses[std::to_underlying(space)][index]));
       }
       gpu_.launch(launch.grid, launch.blocks, slots, stream);
     }

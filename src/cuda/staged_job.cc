@@ -1,4 +1,5 @@
 #include <bit>
+#include <ranges>
 
 #include "cuda/jobs.h"
 #include "cuda/reorder_table.h"
@@ -28,8 +29,8 @@ Number number_of(TypeCode code) {
 Casts packed_casts(const Nest& nest) {
   if (nest.casts.empty()) return {0};
   uint64_t packed = 0;
-  for (size_t i = nest.casts.size(); i-- > 0;)
-    packed = (packed | static_cast<uint64_t>(number_of(nest.casts[i]))) << 4;
+  for (const TypeCode code : nest.casts | std::views::reverse)
+    packed = (packed | static_cast<uint64_t>(number_of(code))) << 4;
   return {packed | static_cast<uint64_t>(number_of(nest.source_type.code()))};
 }
 

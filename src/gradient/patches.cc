@@ -28,8 +28,7 @@ Dims with_extent(Dims shape, int axis, int64_t extent) {
 std::optional<Value> cut_along(int axis, int depth, const Dims& shape, std::vector<Patch>& patches,
                                Adder& adder) {
   const auto by_offset = [axis](const Patch& a, const Patch& b) { return a.offsets[axis] < b.offsets[axis]; };
-  if (!std::is_sorted(patches.begin(), patches.end(), by_offset))
-    std::stable_sort(patches.begin(), patches.end(), by_offset);
+  if (!std::ranges::is_sorted(patches, by_offset)) std::ranges::stable_sort(patches, by_offset);
 
   const DType dtype = patches.front().value.dtype();
   std::vector<Value> parts;

@@ -33,7 +33,7 @@ void for_each_slab(const Box& region, size_t axis, Span<Box> boxes, Indices wait
 
 Indices nonempty(Span<Box> boxes) {
   Indices all(boxes.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   std::erase_if(all, [&](int box) { return product(boxes[box].sizes) == 0; });
   return all;
 }

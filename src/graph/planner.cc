@@ -50,7 +50,7 @@ void release_pins(Draft& best) {
   for (int round = 0; round < kRounds; ++round) {
     const Draft& from = latest ? *latest : best;
     Bans bans = find_pins(from);
-    bans.insert(from.bans.begin(), from.bans.end());
+    bans.insert_range(from.bans);
     if (bans.size() == from.bans.size()) return;
     latest = redrafted(from, std::move(bans));
     if (cost_of(*latest) >= cost_of(best)) continue;
@@ -65,7 +65,7 @@ void split_off_fast_producers(Draft& draft) {
   Bans wanted = choose_fast(draft, true).split_off;
   for (int round = 0; round < kRounds && !wanted.empty(); ++round) {
     Bans bans = wanted;
-    bans.insert(draft.bans.begin(), draft.bans.end());
+    bans.insert_range(draft.bans);
     Draft split = redrafted(draft, std::move(bans));
     std::vector<int> admitted = choose_fast(split, false).admitted.roots;
     std::ranges::sort(admitted);

@@ -89,7 +89,7 @@ Value pad(const Value& uncropped, Span<PadWidth> widths, PadMode mode, Span<PadV
       remap.add({.count = n, .to = before});
       remap.add_constant(for_axis(values, axis).after, before + n, after);
     } else if (n == 0) {
-      fail("pad", "mode '", kModeNames[static_cast<int>(mode)], "' cannot extend the empty axis ", axis,
+      fail("pad", "mode '", kModeNames[std::to_underlying(mode)], "' cannot extend the empty axis ", axis,
            " of shape ", x.shape());
     } else {
       add_copies_of_axis(remap, mode, n, before, after);

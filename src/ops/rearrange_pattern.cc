@@ -19,7 +19,7 @@ bool is_word_character(char c) {
 
 PatternAxis parse_word(std::string_view word) {
   if (word == "...") return {.name = "..."};
-  if (word.find('.') != std::string_view::npos) fail(kName, "'", word, "' has dots that are no ellipsis");
+  if (word.contains('.')) fail(kName, "'", word, "' has dots that are no ellipsis");
   if (word.front() == '_' || word.back() == '_')
     fail(kName, "the name '", word, "' starts or ends with an underscore");
   if (!is_digit(word.front())) return {.name = word};

@@ -13,7 +13,7 @@ Value squeeze(const Value& x, Ints axes) {
   const Dims dropped = normalize_axes("squeeze", axes, x.rank());
   Dims shape;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    if (!contains(dropped, axis)) {
+    if (!std::ranges::contains(dropped, axis)) {
       shape.push_back(x.shape()[axis]);
     } else if (x.shape()[axis] != 1) {
       fail("squeeze", "axis ", axis, " of shape ", x.shape(), " does not have extent 1");

@@ -46,7 +46,7 @@ Value moveaxis(const Value& x, Ints source, Ints destination) {
   int64_t unmoved = 0;
   for (int64_t& axis : axes) {
     if (axis >= 0) continue;
-    while (contains(from, unmoved)) ++unmoved;
+    while (std::ranges::contains(from, unmoved)) ++unmoved;
     axis = unmoved++;
   }
   return transposed("moveaxis", x, axes);

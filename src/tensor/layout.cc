@@ -19,8 +19,7 @@ char lowered(char letter) { return is_capital(letter) ? static_cast<char>(letter
 template <class... Parts>
 [[noreturn]] void reject(std::string_view name, const Parts&... parts) {
   std::string printable(name.substr(0, 64));
-  std::ranges::replace_if(
-      printable, [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::ranges::replace_if(printable, [](char c) { return c < ' ' || c > '~'; }, '?');
   fail("layout", '\'', printable, "' ", parts...);
 }
 

@@ -67,7 +67,7 @@ Dims normalize_axes(std::string_view operation, Ints axes, int rank) {
   Dims normalized;
   for (const int64_t given : axes) {
     const int axis = normalize_axis(operation, given, rank);
-    if (contains(normalized, axis)) fail(operation, "axis ", axis, " is repeated in ", axes);
+    if (std::ranges::contains(normalized, axis)) fail(operation, "axis ", axis, " is repeated in ", axes);
     normalized.push_back(axis);
   }
   return normalized;

@@ -63,6 +63,4 @@ inline Dims all_axes(int rank) {
 /// Also refuses an axis that is named twice.
 Dims normalize_axes(std::string_view operation, Ints axes, int rank);
 
-inline bool contains(Ints values, int64_t value) { return std::ranges::find(values, value) != values.end(); }
-
 }  // namespace restride

@@ -21,7 +21,7 @@ std::vector<uint64_t> hard_patterns(DType dtype) {
   const int64_t bits = 8 * dtype.size();
   if (bits <= 16) {
     std::vector<uint64_t> all(size_t{1} << bits);
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     return all;
   }
 

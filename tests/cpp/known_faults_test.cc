@@ -113,7 +113,7 @@ TEST(KnownFaults, UnusualStrides) {
 TEST(KnownFaults, ThirtyThousandInputs) {
   constexpr int64_t kCount = 30'000;
   std::vector<int32_t> cells(2 * kCount), joined(2 * kCount), expected(2 * kCount);
-  std::iota(cells.begin(), cells.end(), 0);
+  std::ranges::iota(cells, 0);
   std::vector<Value> columns;
   for (int64_t i = 0; i < kCount; ++i) {
     const int64_t first = 2 * (i * 7 % kCount);

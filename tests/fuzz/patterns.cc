@@ -80,7 +80,7 @@ void check(const std::string& pattern, const Shape& shape, const Value& y) {
   Shape result_shape, split_shape;
   for (const Group& group : right) {
     result_shape.push_back(extent_of(group, sizes));
-    to.insert(to.end(), group.begin(), group.end());
+    to.append_range(group);
   }
   require(std::ranges::equal(y.shape(), result_shape), "the right side has the result's shape");
   if (y.size() == 0 || y.size() > 5000) return;
@@ -104,11 +104,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::vector<std::string> words = words_of(pattern);
   std::vector<AxisSize> sizes;
   for (const AxisSize& known : kKnownSizes) {
-    if (std::ranges::find(words, known.name) != words.end()) sizes.push_back(known);
+    if (std::ranges::contains(words, known.name)) sizes.push_back(known);
   }
   for (const Shape& shape : {Shape{}, {12}, {4, 6}, {0, 6}, {2, 1, 6}, {2, 3, 2, 1}}) {
     std::vector<int32_t> x(reference::product(shape) + 1);
-    std::iota(x.begin(), x.end(), 0);
+    std::ranges::iota(x, 0);
     std::optional<Value> y;
     try {
       y = rearrange(ConstView(x.data(), shape), pattern, sizes);

@@ -87,7 +87,7 @@ nb::object copy_containers(nb::handle nest) {
   if (!is_container(nest)) return nb::borrow(nest);
   if (is_list_or_tuple(nest)) {
     nb::list items;
-    for (const nb::object tuple = tuple_of(items_of(nest)); PyObject * item : items_of(tuple))
+    for (const nb::object tuple = tuple_of(items_of(nest)); PyObject* item : items_of(tuple))
       items.append(copy_containers(item));
     return nb::tuple(items);
   }

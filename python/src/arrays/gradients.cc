@@ -110,7 +110,7 @@ void attach_gradients(std::span<const Operand> results, std::span<const nb::obje
     if (!results[i].sources) continue;
     std::vector<const Node*> inputs;
     for (const Source& source : *results[i].sources) inputs.push_back(source.input.node().get());
-    std::sort(inputs.begin(), inputs.end());
+    std::ranges::sort(inputs);
     groups[std::move(inputs)].push_back(i);
   }
   for (const auto& [inputs, members] : groups) {

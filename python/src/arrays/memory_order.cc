@@ -48,13 +48,13 @@ Dims order_by_strides(std::span<const Geometry> arrays) {
 
 Dims row_major_order(int rank) {
   Dims order(rank);
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   return order;
 }
 
 Dims column_major_order(int rank) {
   Dims order = row_major_order(rank);
-  std::reverse(order.begin(), order.end());
+  std::ranges::reverse(order);
   return order;
 }
 

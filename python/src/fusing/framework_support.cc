@@ -46,16 +46,13 @@ void define_framework_support(nb::module_& module) {
   using nb::literals::operator""_a;
   module.def("record_move", record_move,
              "What `move(function, *args, **kwargs)` records, from the tape if that has it.");
-  module.def(
-      "geometry", [](nb::handle lazy) { return Lazy::checked_from(lazy).geometry(); }, "lazy"_a);
+  module.def("geometry", [](nb::handle lazy) { return Lazy::checked_from(lazy).geometry(); }, "lazy"_a);
   module.def("view_of", view_of, "base"_a, "elements"_a, "function"_a, "argument"_a,
              "A lazy value with these elements that becomes `function(base, argument)` if it must be real.");
   module.def("present", present, "lazy"_a, "strides"_a = nb::none(), "keep_channels_last"_a = false,
              "Gives a new lazy value the framework's strides, and returns what the fused function sees.");
-  module.def(
-      "can_record", [](nb::handle lazy) { return Lazy::checked_from(lazy).can_record(); }, "lazy"_a);
-  module.def(
-      "is_bypassed", [](nb::handle lazy) { return Lazy::checked_from(lazy).is_bypassed(); }, "lazy"_a);
+  module.def("can_record", [](nb::handle lazy) { return Lazy::checked_from(lazy).can_record(); }, "lazy"_a);
+  module.def("is_bypassed", [](nb::handle lazy) { return Lazy::checked_from(lazy).is_bypassed(); }, "lazy"_a);
   module.def(
       "chain_between",
       [](nb::handle arguments, nb::handle results) {

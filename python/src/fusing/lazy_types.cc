@@ -138,8 +138,7 @@ void define_lazy_types(nb::module_& module) {
              "Replaces lazy values by arrays that will be written now, and of which no view is kept.");
   module.def("expose", unwrap_nest<Access::expose>, "nest"_a.none(), "purpose"_a,
              "Replaces lazy values by arrays with which anything may be done, now or later.");
-  module.def(
-      "is_proxy", [](nb::handle lazy) { return Lazy::checked_from(lazy).is_proxy(); }, "lazy"_a);
+  module.def("is_proxy", [](nb::handle lazy) { return Lazy::checked_from(lazy).is_proxy(); }, "lazy"_a);
   module.def(
       "is_planned", [](nb::handle lazy) { return Lazy::checked_from(lazy).recording().is_plan(); }, "lazy"_a);
   module.def(

@@ -34,8 +34,7 @@ class Call {
   std::array<Argument, N> arguments() const {
     return [this]<size_t... I>(std::index_sequence<I...>) {
       return std::array{Argument(bound_[I], name(), operation_.signature.parameter(I))...};
-    }
-    (std::make_index_sequence<N>());
+    }(std::make_index_sequence<N>());
   }
 
   /// Calls `visit(const Argument&)` for each keyword that is no parameter.

@@ -6,16 +6,13 @@
 #define HWY_WANT_SSSE3 1
 #define HWY_WANT_AVX3_DL 1
 #define HWY_DISABLED_TARGETS (~(HWY_SSSE3 | HWY_AVX2 | HWY_AVX3 | HWY_AVX3_DL))
-#define RESTRIDE_PER_TARGET(function)                                                   \
-  {                                                                                     \
-    HWY_CHOOSE_AVX3_DL(function), HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), \
-        HWY_CHOOSE_SSSE3(function)                                                      \
-  }
+#define RESTRIDE_PER_TARGET(function)                                                  \
+  {HWY_CHOOSE_AVX3_DL(function), HWY_CHOOSE_AVX3(function), HWY_CHOOSE_AVX2(function), \
+   HWY_CHOOSE_SSSE3(function)}
 #elif defined(__aarch64__)
 #define HWY_COMPILE_ONLY_STATIC 1
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
-#define RESTRIDE_PER_TARGET(function) \
-  { &HWY_STATIC_DISPATCH(function) }
+#define RESTRIDE_PER_TARGET(function) {&HWY_STATIC_DISPATCH(function)}
 #else
 #error "restride has kernels for x86-64 and AArch64, and does not fall back to scalar code"
 #endif

@@ -96,9 +96,9 @@ class Surveyor {
 
   // The blame goes to the last operation on the way that is more than a reshape.
   void fall_short(int id, Refusal refusal) {
-    const auto hop = std::find_if(path_.rbegin(), path_.rend(),
-                                  [&](const Hop& each) { return dag_.ops[each.op].kind != OpKind::reshape; });
-    const int origin = hop == path_.rend() ? forest_[host_].op : hop->op;
+    const auto hop = std::ranges::find_last_if(
+        path_, [&](const Hop& each) { return dag_.ops[each.op].kind != OpKind::reshape; });
+    const int origin = hop.empty() ? forest_[host_].op : hop.front().op;
     result_.shortfalls.push_back({origin, dag_.ops[id].bytes, std::move(refusal), dag_.ops[id].is_constant});
   }
 

@@ -1,5 +1,7 @@
 #include "graph/alias/views.h"
 
+#include <ranges>
+
 #include "fuse/compose.h"
 #include "tensor/shape.h"
 
@@ -40,7 +42,7 @@ Derived through(const Dag& dag, const Op& op, const Placement& operand) {
 std::optional<Placement> composed(const Dag& dag, Span<int> chain, const Placement& from) {
   const Value input(from.desc);
   Value result = input;
-  for (auto id = chain.rbegin(); id != chain.rend(); ++id) result = dag.apply(dag.ops[*id], {result});
+  for (const int id : chain | std::views::reverse) result = dag.apply(dag.ops[id], {result});
   const fuse::Program program =
       fuse::compose(Chain({result}), {input.node().get()}, {}, {result}, {{result.dtype(), result.shape()}});
   if (program.passes.size() != 1 || program.passes[0].size() != 1) return std::nullopt;

@@ -1,5 +1,7 @@
 #include "graph/dag/dag.h"
 
+#include <ranges>
+
 #include "ops/axis_map.h"
 
 namespace restride::graph {
@@ -56,8 +58,8 @@ void Dag::finish(const Graph::Impl& graph) {
     for (const int operand : op.operands) op.starts.push_back(op.starts.back() + ops[operand].shape[op.axis]);
   }
   // An operation that is several nodes has its label on the last.
-  for (auto id = order.rbegin(); id != order.rend(); ++id) {
-    const Op& op = ops[*id];
+  for (const int id : order | std::views::reverse) {
+    const Op& op = ops[id];
     for (const int operand : op.operands) {
       if (ops[operand].origin == nullptr) ops[operand].origin = op.origin;
     }

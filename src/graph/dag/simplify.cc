@@ -25,7 +25,7 @@ size_t hash_of(const Op& op) {
 std::optional<Window> slice_window(const Dag& dag, const Op& op) {
   if (op.bytes == 0) return std::nullopt;
   std::optional<Window> window = dag.selection(op);
-  return window && contains(window->steps, 0) ? std::nullopt : window;
+  return window && std::ranges::contains(window->steps, 0) ? std::nullopt : window;
 }
 
 // Extends `window` along an axis if `next` continues it there.

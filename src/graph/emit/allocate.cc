@@ -11,7 +11,7 @@ namespace {
 // For each buffer, whether no other ever has any of its bytes.
 std::vector<bool> find_exclusive(const Tenants& tenants) {
   std::vector<size_t> order(tenants.roots.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::erase_if(order, [&](size_t i) { return tenants.buffers[i].size == 0; });
   std::ranges::sort(order, {}, [&](size_t i) { return tenants.offsets[i]; });
   std::vector<bool> is_exclusive(tenants.roots.size());

@@ -8,7 +8,7 @@ namespace {
 std::string key_of(Span<Value> inputs, Span<Value> results, Span<Placement> targets) {
   // With the inputs among the results, the key also has their order, and those that go unread.
   std::vector<Value> values(inputs.begin(), inputs.end());
-  values.insert(values.end(), results.begin(), results.end());
+  values.append_range(results);
   std::vector<View> outs;
   outs.reserve(targets.size());
   for (const Placement& target : targets) outs.emplace_back(static_cast<void*>(nullptr), target.desc);

@@ -34,7 +34,7 @@ std::vector<Applicant> applicants_for_fast(const Draft& draft, bool may_split) {
   for (size_t i = 0; i < trees.roots.size(); ++i) {
     if (applies[trees.roots[i]]) all.push_back({trees.roots[i], trees.buffers[i], true});
   }
-  all.insert(all.end(), producers.begin(), producers.end());
+  all.append_range(producers);
   std::ranges::stable_sort(all, {}, [](const Applicant& applicant) { return applicant.buffer.lower; });
   return all;
 }

@@ -56,10 +56,8 @@ Bans find_pins(const Draft& draft) {
     const auto first = std::ranges::lower_bound(peaks, draft.lifetimes[root].first);
     const auto end = std::ranges::upper_bound(peaks, draft.lifetimes[root].last);
     if (first == end) continue;
-    ban_if_small(
-        draft, root, [&](Interval life) { return life.first <= *first; }, bans);
-    ban_if_small(
-        draft, root, [&](Interval life) { return life.last >= end[-1]; }, bans);
+    ban_if_small(draft, root, [&](Interval life) { return life.first <= *first; }, bans);
+    ban_if_small(draft, root, [&](Interval life) { return life.last >= end[-1]; }, bans);
   }
   return bans;
 }

@@ -111,7 +111,7 @@ int64_t peak_of_checked(Span<PackBuffer> buffers) {
     changes.emplace_back(buffer.lower, buffer.size);
     changes.emplace_back(buffer.upper, -buffer.size);
   }
-  std::sort(changes.begin(), changes.end());  // at equal times, ends come first
+  std::ranges::sort(changes);  // at equal times, ends come first
   int64_t live = 0;
   int64_t peak = 0;
   for (const auto& [time, change] : changes) {

@@ -44,7 +44,7 @@ Meaning::Meaning(const Graph::Impl& graph, int run, uint8_t stale) : graph_(grap
   while (!pending.empty()) {
     const Node* node = pending.back();
     pending.pop_back();
-    if (readers_[node]++ == 0) std::ranges::copy(operands_of(*node), std::back_inserter(pending));
+    if (readers_[node]++ == 0) pending.append_range(operands_of(*node));
   }
 }
 

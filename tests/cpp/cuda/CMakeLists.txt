@@ -29,7 +29,7 @@ if(RESTRIDE_TEST_PTX)
   set(kernel ${PROJECT_SOURCE_DIR}/src/cuda/kernel)
   file(GLOB kernel_files ${kernel}/*)
   add_custom_command(OUTPUT kernel_ptx.cc DEPENDS ${kernel_files} ptx/translate.py
-    COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 -arch=sm_90 -I${PROJECT_SOURCE_DIR}/src -ptx ${kernel}/entry.cu -o kernel.ptx
+    COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 -arch=sm_90 -I${PROJECT_SOURCE_DIR}/src -ptx ${kernel}/entry.cu -o kernel.ptx
     COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/ptx/translate.py kernel.ptx kernel_ptx.cc)
   target_sources(restride_cuda_tests PRIVATE kernel_ptx.cc)
   set_source_files_properties(kernel_ptx.cc PROPERTIES COMPILE_OPTIONS "-O1;-fwrapv;-w"

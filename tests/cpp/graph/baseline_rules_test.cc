@@ -128,7 +128,7 @@ TEST(BaselineRule, ConcatSplitTransposeOnInt32Columns) {
     EXPECT_EQ(schedule.arena_bytes, 0);
 
     std::vector<int32_t> numbers(1000);
-    std::iota(numbers.begin(), numbers.end(), 0);
+    std::ranges::iota(numbers, 0);
     std::vector<int32_t> results(1000, -1);
     Runner(schedule).run({&numbers[0], &numbers[400]}, {&results[0], &results[cut]});
     EXPECT_EQ(results, numbers);

@@ -36,7 +36,7 @@ inline std::string find_fault(const Buffers& buffers, const std::vector<int64_t>
     events.emplace_back(buffers[i].lower, true, i);
     events.emplace_back(buffers[i].upper, false, i);
   }
-  std::sort(events.begin(), events.end());
+  std::ranges::sort(events);
   std::map<int64_t, size_t> live_by_end;
   for (const auto& [time, starts, i] : events) {
     const int64_t end = offsets[i] + buffers[i].size;

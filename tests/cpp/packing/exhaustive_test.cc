@@ -31,7 +31,7 @@ bool can_complete(const Buffers& buffers, int64_t capacity, std::vector<int64_t>
 }
 
 int64_t least_capacity(Buffers buffers) {
-  std::sort(buffers.begin(), buffers.end(), [](const auto& a, const auto& b) { return a.lower < b.lower; });
+  std::ranges::sort(buffers, [](const auto& a, const auto& b) { return a.lower < b.lower; });
   std::vector<int64_t> offsets;
   int64_t capacity = peak_live_bytes(buffers);
   while (!can_complete(buffers, capacity, offsets)) ++capacity;
@@ -64,11 +64,8 @@ struct Tally {
 void expect_exact(const Buffers& buffers, Tally& tally) {
   const int64_t least = least_capacity(buffers);
   ASSERT_EQ(find_fault(buffers, pack(buffers, {least, kNoLimit}), least), "");
-  ASSERT_THAT(
-      [&] {
-        pack(buffers, {least - 1, kNoLimit});
-      },
-      ::testing::ThrowsMessage<Error>(::testing::HasSubstr("no packing")));
+  ASSERT_THAT([&] { pack(buffers, {least - 1, kNoLimit}); },
+              ::testing::ThrowsMessage<Error>(::testing::HasSubstr("no packing")));
   ASSERT_EQ(find_fault(buffers, pack(buffers)), "");
   tally.found_by_search += arena_bytes(buffers, pack(buffers, {.capacity = {}, .time_limit = 0})) > least;
   tally.refuted_by_search += least > peak_live_bytes(buffers);

@@ -75,11 +75,8 @@ TEST(Pack, RejectsBadInput) {
   expect_error({}, {.capacity = -1}, "pack: capacity is -1");
   expect_error({}, {.capacity = {}, .time_limit = -1}, "pack: time_limit is -1");
   expect_error({}, {.capacity = {}, .time_limit = std::nan("")}, "pack: time_limit is nan");
-  EXPECT_THAT(
-      [] {
-        peak_live_bytes({{0, 1, -3}});
-      },
-      ThrowsMessage<Error>(HasSubstr("peak_live_bytes: buffer 0 has size -3")));
+  EXPECT_THAT([] { peak_live_bytes({{0, 1, -3}}); },
+              ThrowsMessage<Error>(HasSubstr("peak_live_bytes: buffer 0 has size -3")));
 }
 
 TEST(Pack, SaysWhyNothingFits) {
@@ -134,7 +131,7 @@ TEST(Pack, ResultDoesNotDependOnTheOrderOfRows) {
       const PackBuffer& buffer = buffers[rows.size()];
       rows.push_back({buffer.lower, buffer.upper, buffer.size, offset});
     }
-    std::sort(rows.begin(), rows.end());
+    std::ranges::sort(rows);
     return rows;
   };
   for (int seed = 0; seed < 20; ++seed) {

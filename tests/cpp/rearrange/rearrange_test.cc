@@ -36,9 +36,7 @@ TEST(Rearrange, KeepsALayoutAtTheSameRank) {
 TEST(Rearrange, AnErrorShowsThePatternTheShapeAndTheSizes) {
   const Value x(TensorDesc(f32, {4, 6}));
   EXPECT_THAT(
-      [&] {
-        rearrange(x, "a (b c) -> a b c", {{"b", 4}});
-      },
+      [&] { rearrange(x, "a (b c) -> a b c", {{"b", 4}}); },
       testing::ThrowsMessage<Error>(testing::StrEq("rearrange: axis 1 of extent 6 does not divide by 4 "
                                                    "(pattern 'a (b c) -> a b c', shape (4, 6), b=4)")));
   EXPECT_THROW(rearrange(x, "a b -> b a", {{"a", 4}, {"a", 4}}), Error);

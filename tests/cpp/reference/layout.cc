@@ -9,7 +9,7 @@ namespace {
 /// The letters of a name in logical order: "nChw16c" and "nhwc" both give "nchw".
 std::string logical_letters(std::string name) {
   for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
-  const auto has = [&](char letter) { return name.find(letter) != std::string::npos; };
+  const auto has = [&](char letter) { return name.contains(letter); };
   std::string letters = has('a') ? "abcdefghijkl" : "tngoicdhw";
   std::erase_if(letters, std::not_fn(has));
   return letters;

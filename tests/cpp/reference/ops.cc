@@ -8,7 +8,7 @@ int64_t modulo(int64_t a, int64_t n) { return (a % n + n) % n; }
 
 Shape count_to(int64_t n) {
   Shape numbers(n);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return numbers;
 }
 
@@ -67,7 +67,7 @@ Array slice(const Array& x, const Shape& offsets, const Shape& sizes, const Shap
 }
 
 Array index(const Array& x, const std::vector<Index>& indices) {
-  const int64_t named_axes = std::count_if(indices.begin(), indices.end(), [](const Index& item) {
+  const int64_t named_axes = std::ranges::count_if(indices, [](const Index& item) {
     return std::holds_alternative<int64_t>(item) || std::holds_alternative<Range>(item);
   });
   Array y = x;

@@ -49,8 +49,8 @@ void check_the_rule(int max_outputs, const std::function<Shape(Random&)>& draw_s
       const Scattered from = draw_view(), to = draw_view();
       for (size_t i = 0; i < to.positions.size(); ++i)
         expected.at(to.positions[i]) = arena.at(from.positions[i]);
-      written.insert(to.positions.begin(), to.positions.end());
-      read.insert(read.end(), from.positions.begin(), from.positions.end());
+      written.insert_range(to.positions);
+      read.append_range(from.positions);
       values.emplace_back(from.view);
       outs.push_back(to.view);
     }

@@ -110,14 +110,8 @@ std::vector<Call> every_kind_of_call(int64_t rows) {
       {"cached plan", [=] { return repeats_a_cached_plan(*job); }},
       {"gather", [=] { return flips_by_gathering(*flipping); }},
       {"shared plan", [=] { return job->runs_right(); }},
-      {"new plan",
-       [=] {
-         return Job{x, job->y, Plan({x->value}, {framed(x->value)})}.runs_right();
-       }},
-      {"stored plan",
-       [=] {
-         return Job{x, job->y, deserialize(serialize(job->plan))}.runs_right();
-       }},
+      {"new plan", [=] { return Job{x, job->y, Plan({x->value}, {framed(x->value)})}.runs_right(); }},
+      {"stored plan", [=] { return Job{x, job->y, deserialize(serialize(job->plan))}.runs_right(); }},
       {"in place", [=] { return flips_in_place(*flipping); }},
       {"chunks", [=] { return assembles_from_chunks(*job, chunked, rows / 2); }},
       {"shared schedule", [=] { return runs_right(*job, *schedule); }},

@@ -56,7 +56,7 @@ TEST_F(Crowd, OfSixteenThreads) {
 
 TEST_F(Crowd, ForksAmidCalls) {
   std::array<std::jthread, 3> threads;
-  for (int seed = 0; std::jthread & thread : threads) {
+  for (int seed = 0; std::jthread& thread : threads) {
     thread = std::jthread([this, random = Random(seed++)](const std::stop_token& stop) mutable {
       while (!stop.stop_requested()) act(random);
     });

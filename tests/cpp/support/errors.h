@@ -18,7 +18,7 @@ inline testing::AssertionResult is_refused(const std::function<void()>& call, Er
     const std::string_view message = error.what();
     if (error.kind() != kind) return testing::AssertionFailure() << "the wrong kind of error: " << message;
     for (const std::string_view fragment : fragments) {
-      if (message.find(fragment) == std::string_view::npos) {
+      if (!message.contains(fragment)) {
         return testing::AssertionFailure() << '"' << fragment << "\" is missing from: " << message;
       }
     }

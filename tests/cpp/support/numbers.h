@@ -11,7 +11,7 @@ using Numbers = std::vector<int32_t>;
 /// 0, 1, and so on up to n - 1.
 inline Numbers count_to(int64_t n) {
   Numbers numbers(n);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return numbers;
 }
 

@@ -44,7 +44,7 @@ class Random {
   }
   reference::Shape permutation(int64_t n) {
     reference::Shape order(n);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     shuffle(order);
     return order;
   }

@@ -225,7 +225,7 @@ class Generator {
   Twin draw_split(const Twin& x) {
     const int64_t axis = draw_axis(x);
     siblings_ = draw_parts(x, either_way(axis, x->array.rank()), x->array.shape[axis]);
-    values_.insert(values_.end(), siblings_.begin(), siblings_.end());
+    values_.append_range(siblings_);
     return random_.pick(siblings_);
   }
 

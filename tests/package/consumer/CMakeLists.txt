@@ -1,5 +1,5 @@
 # Someone else's project, in one language, with restride installed or as a subdirectory.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES ${LANGUAGE})
 
 if(RESTRIDE_SOURCE)
