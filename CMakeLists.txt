@@ -11,6 +11,7 @@ option(RESTRIDE_BUILD_TESTS "Build the C++ tests and examples" OFF)
 option(RESTRIDE_BUILD_BENCHMARKS "Build the C++ benchmarks" OFF)
 option(RESTRIDE_BUILD_PYTHON "Build the Python extension" OFF)
 option(RESTRIDE_INSTALL "Install the library, its headers and its package files" ${PROJECT_IS_TOP_LEVEL})
+option(RESTRIDE_PRECOMPILE "Precompile headers for the library, which ccache then cannot share" OFF)
 option(RESTRIDE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -30,6 +31,12 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 function(restride_enable_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
   set_property(TARGET ${target} PROPERTY COMPILE_WARNING_AS_ERROR ${RESTRIDE_WERROR})
+endfunction()
+
+# For a target of many files, most of whose time would go into these headers and any others that are named.
+function(restride_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <cmath> <functional> <map> <memory> <mutex> <numeric>
+    <optional> <span> <sstream> <string> <unordered_map> <vector> ${ARGN})
 endfunction()
 
 # Adds each folder below the current one that has a CMakeLists.txt.

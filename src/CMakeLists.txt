@@ -14,5 +14,8 @@ target_compile_options(restride PRIVATE -fno-semantic-interposition)
 # Its other loops run over a handful of axes or pointers, which vectorising only slows down.
 target_compile_options(restride PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 restride_enable_warnings(restride)
+if(RESTRIDE_PRECOMPILE)
+  restride_precompile(restride)
+endif()
 
 restride_add_subdirectories()

@@ -64,6 +64,14 @@ find_highway() {
   readlink -f "$folder"
 }
 
+# Debian has no GCC 16 for AArch64, so Clang gets that compiler's libraries from conda-forge.
+fetch_aarch64_libraries() {
+  [[ ! -d $1 ]] || return 0
+  command -v micromamba >/dev/null || die "install micromamba, which fetches the libraries for AArch64"
+  micromamba create --yes --quiet --prefix "$1" --channel conda-forge \
+    'sysroot_linux-aarch64>=2.28' lib{gcc,stdcxx}-devel_linux-aarch64=16
+}
+
 # Debian has GoogleTest for the host alone, but brings its sources.
 cross_build_googletest() {
   cmake -S /usr/src/googletest -B "$1/build" -G Ninja --toolchain "$root/cmake/aarch64-qemu.cmake" \
@@ -87,7 +95,9 @@ check_matrix() {
       options=(-DCMAKE_CXX_COMPILER=clang++-22)
       ;;
     neon)
-      install_system_packages g++-aarch64-linux-gnu qemu-user googletest
+      install_system_packages clang-22 lld-22 qemu-user googletest
+      export AARCH64_PREFIX=$root/build/matrix/aarch64
+      fetch_aarch64_libraries "$AARCH64_PREFIX"
       cross_build_googletest "$root/build/matrix/googletest"
       options=(--toolchain "$root/cmake/aarch64-qemu.cmake" -DGTest_ROOT="$root/build/matrix/googletest")
       filter=(--exclude-regex '^Fork') # qemu itself aborts when a forked child starts a thread

@@ -93,6 +93,11 @@ class SmallVector {
   T* storage() { return reinterpret_cast<T*>(storage_); }
   bool is_inline() const { return static_cast<const void*>(data_) == storage_; }
 
+// These two copy the unused bytes of the storage too, as is allowed.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
   void assign(const SmallVector& other) {
     if (other.is_inline()) {  // a copy of fixed size needs no call and no loop
       std::memcpy(static_cast<void*>(data_), other.storage_, sizeof storage_);
@@ -111,6 +116,8 @@ class SmallVector {
     other.size_ = 0;
     other.capacity_ = N;
   }
+#pragma GCC diagnostic pop
+
   [[gnu::noinline]] void grow(size_t count) {
     const size_t capacity = std::max(count, 2 * capacity_);
     T* data = std::allocator<T>().allocate(capacity);

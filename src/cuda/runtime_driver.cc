@@ -132,7 +132,7 @@ class RuntimeGpu final : public Gpu {
     cudaUserObject_t object = nullptr;
     check(cudaUserObjectCreate(&object, share.get(), drop, 1, cudaUserObjectNoDestructorSync),
           "capturing a plan");
-    static_cast<void>(share.release());
+    std::ignore = share.release();
     const cudaError_t retained = cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove);
     if (retained != cudaSuccess) cudaUserObjectRelease(object);
     check(retained, "capturing a plan");

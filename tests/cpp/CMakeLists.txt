@@ -21,6 +21,7 @@ target_link_libraries(restride_test_support PUBLIC restride::restride GTest::gte
 target_link_options(restride_test_support INTERFACE
   LINKER:--wrap=malloc,--wrap=aligned_alloc,--wrap=posix_memalign,--wrap=mmap,--wrap=pthread_create)
 restride_enable_warnings(restride_test_support)
+restride_precompile(restride_test_support <gtest/gtest.h>)
 
 add_executable(restride_tests
   buffer_test.cc
@@ -43,6 +44,7 @@ add_executable(restride_tests
 )
 target_link_libraries(restride_tests PRIVATE restride_test_support GTest::gmock)
 restride_enable_warnings(restride_tests)
+restride_precompile(restride_tests <gmock/gmock.h>)
 
 # The time of a test goes into the reference and the library, so its own body need not be optimised.
 target_compile_options(restride_test_support PRIVATE $<IF:$<BOOL:${RESTRIDE_SANITIZE}>,-O1,-O2>)

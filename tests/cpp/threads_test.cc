@@ -54,7 +54,7 @@ TEST(Executors, TheDefaultRunsEachTaskOnceForConcurrentCallers) {
       std::vector<std::atomic<int>> calls(count);
       default_executor().run(
           count, [](void* context, int i) { ++static_cast<std::atomic<int>*>(context)[i]; }, calls.data());
-      ASSERT_EQ(std::ranges::count(calls, 1), count);
+      ASSERT_EQ(std::count(calls.begin(), calls.end(), 1), count);
     }
   });
 }

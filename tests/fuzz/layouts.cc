@@ -27,7 +27,8 @@ void check_placement(const std::string& name, int rank) {
   for (int i = 0; i < 3; ++i) array.shape[random.between(0, rank - 1)] = random.between(1, 9);
   int64_t lanes = 1;
   for (const int64_t extent : reference::PhysicalAxes(name, array.shape).shape()) {
-    if ((lanes *= extent) > kMaxLanes) return;
+    lanes *= extent;
+    if (lanes > kMaxLanes) return;
   }
   array.bytes.resize(array.size() * u16.size());
   random.fill(array.bytes);

@@ -23,7 +23,7 @@ void require(bool is_right) {
 struct Matrices {
   explicit Matrices(const benchmark::State& state)
       : from{state.range(0), state.range(1)}, to{from[1], from[0]}, x(from[0] * from[1]), y(x.size()) {
-    std::ranges::iota(x, 1.0F);
+    std::iota(x.begin(), x.end(), 1.0F);
   }
 
   template <class Call>

@@ -1,5 +1,7 @@
 #include "repeats/spare_disguises.h"
 
+#include <ranges>
+
 #include "fusing/lazy.h"
 
 namespace restride::python {
@@ -35,10 +37,10 @@ void SpareDisguises::take_back() {
   std::vector<Spare> spares = std::exchange(spares_, {});
   spares.resize(std::exchange(next_, 0));
   // The newest first, as the recipe of a view holds the disguise of its base.
-  for (auto spare = spares.rbegin(); spare != spares.rend(); ++spare) {
-    nb::object& disguise = spare->disguise;
+  for (auto& spare : spares | std::views::reverse) {
+    nb::object& disguise = spare.disguise;
     if (disguise.is_valid() &&
-        (Py_REFCNT(disguise.ptr()) > 1 || !spare->kind->vacate_disguise(disguise).is(Py_True)))
+        (Py_REFCNT(disguise.ptr()) > 1 || !spare.kind->vacate_disguise(disguise).is(Py_True)))
       disguise.reset();
   }
   spares_ = std::move(spares);

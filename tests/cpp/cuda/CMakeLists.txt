@@ -13,9 +13,10 @@ add_executable(restride_cuda_tests ${own_sources}
 target_include_directories(restride_cuda_tests PRIVATE $<TARGET_PROPERTY:restride_test_support,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(restride_cuda_tests PRIVATE restride::restride GTest::gtest GTest::gmock)
 restride_enable_warnings(restride_cuda_tests)
+restride_precompile(restride_cuda_tests <gmock/gmock.h>)
 target_compile_options(restride_cuda_tests PRIVATE -O0)
 set_source_files_properties(${own_sources} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
-set_source_files_properties(huge_test.cc PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(huge_test.cc PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 get_source_file_property(cuda_options ${PROJECT_SOURCE_DIR}/src/cuda/runtime_driver.cc TARGET_DIRECTORY restride
   COMPILE_OPTIONS)
 if(cuda_options)
@@ -32,7 +33,7 @@ if(RESTRIDE_TEST_PTX)
     COMMAND ${CMAKE_CUDA_COMPILER} -std=c++20 -arch=sm_90 -I${PROJECT_SOURCE_DIR}/src -ptx ${kernel}/entry.cu -o kernel.ptx
     COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/ptx/translate.py kernel.ptx kernel_ptx.cc)
   target_sources(restride_cuda_tests PRIVATE kernel_ptx.cc)
-  set_source_files_properties(kernel_ptx.cc PROPERTIES COMPILE_OPTIONS "-O1;-fwrapv;-w"
+  set_source_files_properties(kernel_ptx.cc PROPERTIES COMPILE_OPTIONS "-O1;-fwrapv;-w" SKIP_PRECOMPILE_HEADERS ON
     INCLUDE_DIRECTORIES "${PROJECT_SOURCE_DIR}/src;${CMAKE_CURRENT_SOURCE_DIR}")
   set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS RESTRIDE_TEST_PTX)
 endif()

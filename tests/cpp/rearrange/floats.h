@@ -24,7 +24,7 @@ class Floats {
   /// 1, 2, 3 and so on, so that no element equals the padding.
   Value numbered(Ints shape) {
     std::vector<float> elements(TensorDesc(f32, shape).size());
-    std::ranges::iota(elements, 1.0F);
+    std::iota(elements.begin(), elements.end(), 1.0F);
     return keep(std::move(elements), shape);
   }
 

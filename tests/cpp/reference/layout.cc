@@ -1,6 +1,7 @@
 #include "reference/layout.h"
 
 #include <cctype>
+#include <ranges>
 #include <sstream>
 
 namespace restride::reference {
@@ -26,9 +27,9 @@ PhysicalAxes::PhysicalAxes(const std::string& layout, const Shape& logical_shape
   for (char letter = 0; blocks >> block >> letter;) axes_.push_back({letters.find(letter), block, 0});
 
   Shape lanes(rank, 1);
-  for (auto axis = axes_.rbegin(); axis != axes_.rend(); ++axis) {
-    axis->unit = lanes[axis->logical];
-    lanes[axis->logical] *= axis->extent;
+  for (auto& axis : axes_ | std::views::reverse) {
+    axis.unit = lanes[axis.logical];
+    lanes[axis.logical] *= axis.extent;
   }
 
   padded_shape_.resize(rank);

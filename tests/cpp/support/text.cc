@@ -1,6 +1,7 @@
 #include "support/text.h"
 
 #include <array>
+#include <ranges>
 
 namespace restride::test {
 
@@ -16,8 +17,7 @@ std::string text(DType dtype) {
 std::string text(const reference::Bytes& bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string digits = "0x";
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
-    digits += {kDigits[*byte / 16], kDigits[*byte % 16]};
+  for (const uint8_t byte : bytes | std::views::reverse) digits += {kDigits[byte / 16], kDigits[byte % 16]};
   return digits;
 }
 
