@@ -105,7 +105,8 @@ class BandFormer {
   bool can_spell_out(const Cluster& cluster) const {
     if (!cluster.is_solid() || cluster.bytes > kMaxRowBytes) return false;
     const int64_t source_bytes = cluster.bytes / size_ * kind_.dtype.size();
-    return cluster.segments <= kFewSegments || (source_bytes <= 512 && cluster.segments <= kMaxStreams);
+    return cluster.segments <= kFewSegments ||
+           (source_bytes <= kSmallBytes && cluster.segments <= kMaxStreams);
   }
 
   // Cuts the cluster into rows of its largest stride, and forms bands from each range of rows in which the

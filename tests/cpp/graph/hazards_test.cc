@@ -194,7 +194,11 @@ TEST(Hazard, EmbedBorderIsStaleOnlyOnRequest) {
   for (const bool is_stale : {false, true}) {
     Graph graph;
     const Value x = graph.input("x", {i32, {2}});
-    graph.output("y", is_stale ? graph.embed({{x, {1}}}, {4}, std::nullopt) : graph.embed({{x, {1}}}, {4}));
+    if (is_stale) {
+      graph.output("y", graph.embed({{x, {1}}}, {4}, std::nullopt));
+    } else {
+      graph.output("y", graph.embed({{x, {1}}}, {4}));
+    }
     const Schedule schedule = graph.plan();
     validate(graph, schedule);
     const int32_t input[] = {1, 2};
