@@ -11,7 +11,6 @@ option(RESTRIDE_BUILD_TESTS "Build the C++ tests and examples" OFF)
 option(RESTRIDE_BUILD_BENCHMARKS "Build the C++ benchmarks" OFF)
 option(RESTRIDE_BUILD_PYTHON "Build the Python extension" OFF)
 option(RESTRIDE_INSTALL "Install the library, its headers and its package files" ${PROJECT_IS_TOP_LEVEL})
-option(RESTRIDE_PRECOMPILE "Precompile headers for the library, which ccache then cannot share" OFF)
 option(RESTRIDE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -33,10 +32,21 @@ function(restride_enable_warnings target)
   set_property(TARGET ${target} PROPERTY COMPILE_WARNING_AS_ERROR ${RESTRIDE_WERROR})
 endfunction()
 
-# For a target of many files, most of whose time would go into these headers and any others that are named.
-function(restride_precompile target)
-  target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <cmath> <functional> <map> <memory> <mutex> <numeric>
-    <optional> <span> <sstream> <string> <unordered_map> <vector> ${ARGN})
+# Most of a file's compile time goes into the headers that all share, so each folder of a target becomes one unit.
+# Files with options of their own stay apart, and so do all in a database of commands for an editor.
+function(restride_compile_by_folder target)
+  if(CMAKE_EXPORT_COMPILE_COMMANDS)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "[.]cc$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # Adds each folder below the current one that has a CMakeLists.txt.

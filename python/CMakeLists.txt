@@ -7,16 +7,9 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
-# Most of a file's compile time goes into the headers that all of them share.
-# A database of compile commands is for tools that want each file on its own.
-if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
-  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-endif()
-foreach(folder arguments arrays fusing operations portable repeats)
-  file(GLOB members CONFIGURE_DEPENDS src/${folder}/*.cc)
-  set_source_files_properties(${members} PROPERTIES UNITY_GROUP ${folder})
-endforeach()
-set_source_files_properties(src/errors.cc src/settings.cc PROPERTIES UNITY_GROUP top)
+restride_compile_by_folder(_core)
+# It must be the first to include NumPy, whose table of functions it defines.
+set_source_files_properties(src/module.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(_core PRIVATE src)
 target_compile_definitions(_core PRIVATE RESTRIDE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE restride::restride Python::NumPy)

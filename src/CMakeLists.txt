@@ -14,8 +14,10 @@ target_compile_options(restride PRIVATE -fno-semantic-interposition)
 # Its other loops run over a handful of axes or pointers, which vectorising only slows down.
 target_compile_options(restride PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 restride_enable_warnings(restride)
-if(RESTRIDE_PRECOMPILE)
-  restride_precompile(restride)
-endif()
 
 restride_add_subdirectories()
+
+restride_compile_by_folder(restride)
+# Each of these includes itself, once for each instruction set.
+file(GLOB kernels cpu/kernels/*.cc)
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -15,7 +15,7 @@ namespace {
 constexpr int kWays = 12;
 constexpr int kSpareWays = 8;
 // A tile with shorter rows makes up for that with more of them.
-constexpr int64_t kLongRowBytes = 8 * kLine;
+constexpr int64_t kEnoughRowBytes = 8 * kLine;
 
 // The distance from each item to the next, or 0 if it varies.
 template <class Items, class Offset>
@@ -151,7 +151,7 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
     const int64_t length = side(16, 12, kMaxTileLength);
     if (size < kLine) {
       std::optional<Choice> choice = tile({length, few_rows, true});
-      if (choice && choice->band.row_bytes >= kLongRowBytes && !crowds(*choice)) return choice;
+      if (choice && choice->band.row_bytes >= kEnoughRowBytes && !crowds(*choice)) return choice;
     }
     std::optional<Choice> choice = tile({length, side(4, 12, 128), true});
     // The costs assume data in cache, where plain runs would win.

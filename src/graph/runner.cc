@@ -25,16 +25,16 @@ bool meets(const void* address, ByteRange range, const std::byte* arena, int64_t
   return std::max<int64_t>(distance + range.begin, 0) < std::min(distance + range.end, size);
 }
 
-// The arguments of one step. Descriptors are made once, and each run only fills in the addresses.
-struct Call {
-  const Schedule::Step* step;
-  std::vector<ConstView> inputs = {};
-  std::vector<View> outputs = {};
-};
-
 }  // namespace
 
 struct Runner::Impl {
+  // The arguments of one step. Descriptors are made once, and each run only fills in the addresses.
+  struct Call {
+    const Schedule::Step* step;
+    std::vector<ConstView> inputs = {};
+    std::vector<View> outputs = {};
+  };
+
   Impl(const Schedule& planned, const RunnerOptions& options)
       : schedule(planned), executor(options.executor) {
     for (const Schedule::Step& step : schedule.steps) calls.push_back(prepare(step));

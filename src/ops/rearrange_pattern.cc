@@ -7,8 +7,6 @@
 namespace restride {
 namespace {
 
-constexpr const char* kName = "rearrange";
-
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Every byte of a character beyond ASCII counts as a letter.
@@ -19,21 +17,21 @@ bool is_word_character(char c) {
 
 PatternAxis parse_word(std::string_view word) {
   if (word == "...") return {.name = "..."};
-  if (word.contains('.')) fail(kName, "'", word, "' has dots that are no ellipsis");
+  if (word.contains('.')) fail(kRearrange, "'", word, "' has dots that are no ellipsis");
   if (word.front() == '_' || word.back() == '_')
-    fail(kName, "the name '", word, "' starts or ends with an underscore");
+    fail(kRearrange, "the name '", word, "' starts or ends with an underscore");
   if (!is_digit(word.front())) return {.name = word};
   int64_t size = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), size);
   if (error != std::errc() || end != word.data() + word.size() || size == 0)
-    fail(kName, "'", word, "' is neither a name nor a positive extent");
+    fail(kRearrange, "'", word, "' is neither a name nor a positive extent");
   return {.name = {}, .size = size};
 }
 
 void add_axis(PatternSide& side, PatternAxis axis, bool is_grouped) {
   const auto has_its_name = [&](const PatternAxis& other) { return other.name == axis.name; };
   if (!axis.name.empty() && std::ranges::any_of(side.axes, has_its_name))
-    fail(kName, "'", axis.name, "' is twice on one side");
+    fail(kRearrange, "'", axis.name, "' is twice on one side");
   if (axis.is_ellipsis()) {
     side.has_ellipsis = true;
     side.is_ellipsis_grouped = is_grouped;
@@ -53,14 +51,15 @@ PatternSide parse_side(std::string_view source) {
       while (at < source.size() && is_word_character(source[at])) ++at;
       add_axis(side, parse_word(source.substr(begin, at - begin)), is_grouped);
     } else if (c == '(' || c == ')') {
-      if (is_grouped == (c == '(')) fail(kName, is_grouped ? "groups cannot nest" : "a ')' closes no group");
+      if (is_grouped == (c == '('))
+        fail(kRearrange, is_grouped ? "groups cannot nest" : "a ')' closes no group");
       is_grouped = c == '(';
       if (!is_grouped) ++side.groups;
     } else if (c != ' ') {
-      fail(kName, "the character '", c, "' has no meaning");
+      fail(kRearrange, "the character '", c, "' has no meaning");
     }
   }
-  if (is_grouped) fail(kName, "a '(' is not closed");
+  if (is_grouped) fail(kRearrange, "a '(' is not closed");
   return side;
 }
 
@@ -68,10 +67,12 @@ PatternSide parse_side(std::string_view source) {
 
 Pattern parse_pattern(std::string_view pattern) {
   const size_t arrow = pattern.find("->");
-  if (arrow == std::string_view::npos || arrow != pattern.rfind("->")) fail(kName, "there must be one '->'");
+  if (arrow == std::string_view::npos || arrow != pattern.rfind("->"))
+    fail(kRearrange, "there must be one '->'");
   Pattern parsed{parse_side(pattern.substr(0, arrow)), parse_side(pattern.substr(arrow + 2))};
-  if (parsed.left.is_ellipsis_grouped) fail(kName, "an ellipsis on the left cannot be in a group");
-  if (parsed.left.has_ellipsis != parsed.right.has_ellipsis) fail(kName, "the ellipsis is only on one side");
+  if (parsed.left.is_ellipsis_grouped) fail(kRearrange, "an ellipsis on the left cannot be in a group");
+  if (parsed.left.has_ellipsis != parsed.right.has_ellipsis)
+    fail(kRearrange, "the ellipsis is only on one side");
   return parsed;
 }
 

@@ -7,6 +7,9 @@
 
 namespace restride {
 
+/// The name in errors.
+inline constexpr const char* kRearrange = "rearrange";
+
 /// An axis that the pattern does not split further.
 struct PatternAxis {
   /// Empty for a number.

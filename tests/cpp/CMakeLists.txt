@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# For a target of many files, most of whose time would go into the standard headers and that of the framework.
+function(restride_precompile target framework)
+  target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <functional> <numeric> <span> ${framework})
+endfunction()
+
 add_library(restride_test_support OBJECT
   reference/layout.cc
   reference/numbers.cc
