@@ -16,7 +16,7 @@ THREADS = len(os.sched_getaffinity(0))
 
 @functools.cache
 def move_lines() -> Function:
-    flags = ["-O2", "-fno-builtin", "-march=native", "-fopenmp", "-shared", "-fPIC"]
+    flags = ["-O2", "-fno-builtin", "-Wno-psabi", "-march=native", "-fopenmp", "-shared", "-fPIC"]
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "limit.so")
         subprocess.run(["gcc", *flags, Path(__file__).with_name("limit.c"), "-o", library], check=True)

@@ -148,8 +148,10 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
     if (choice) return choice;
   }
   if (setting.residence == Residence::memory) {
-    const int64_t length = side(16, 12, kMaxTileLength);
-    if (size < kLine) {
+    // Processors with narrower vectors also have smaller caches, and do better with small square tiles.
+    const bool is_wide = setting.kernels.vector_width == kLine;
+    const int64_t length = side(is_wide ? 16 : 8, 12, kMaxTileLength);
+    if (is_wide && size < kLine) {
       std::optional<Choice> choice = tile({length, few_rows, true});
       if (choice && choice->band.row_bytes >= kEnoughRowBytes && !crowds(*choice)) return choice;
     }
