@@ -19,8 +19,9 @@ using fuse::Walk;
 inline constexpr int64_t kScratchBytes = 64 << 10;
 
 /// Whether each step reads far from the last, and so touches new lines where a tile would not.
-inline bool leaps(const Band& band) {
-  return !band.loops.empty() && std::abs(band.loops.back().src[0]) > 16 * std::max(band.step_bytes(), kLine);
+inline bool leaps(const Band& band, int64_t step_lengths = 16) {
+  return !band.loops.empty() &&
+         std::abs(band.loops.back().src[0]) > step_lengths * std::max(band.step_bytes(), kLine);
 }
 
 /// Whether it goes through a few places in order and for long, as the hardware's prefetchers expect.

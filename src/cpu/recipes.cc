@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t kRunBytes = 16 << 10;
 // Below this many segments in all, no table can repay its making.
 constexpr int64_t kLeastSegmentsForTable = 12;
-// Cycles for each byte that a narrower permute is too unlikely to beat to be worth its tables.
+// Cycles for each byte that a much narrower permute is too unlikely to beat to be worth its tables.
 constexpr double kGoodCost = 0.15;
 
 // What reading each line once is worth, which the costs leave out.
@@ -35,11 +35,15 @@ std::optional<Choice> best_table(const Band& band, const Setting& setting, doubl
     best = std::move(choice);
   };
   consider(try_tile(band, setting));
-  if (band.row_bytes < (segments == 1 ? kLine : 2 * kLine * segments)) {
-    for (const Permuter& permuter : kernels.permuters) {
-      consider(try_shuffle(band, permuter, setting.program, cost));
-      if (best && cost < kGoodCost) break;
-    }
+  if (band.row_bytes >= (segments == 1 ? kLine : 2 * kLine * segments)) return best;
+
+  // The costs assume data in cache. From memory, a tile wins over a shuffle that comes back for the rest of
+  // its lines.
+  const bool must_use_up_lines = best && setting.residence != Residence::cache;
+  for (const Permuter& permuter : kernels.permuters) {
+    if (best && cost < kGoodCost && 4 * permuter.width <= kernels.vector_width) break;
+    std::optional<Choice> shuffle = try_shuffle(band, permuter, setting.program, cost);
+    if (shuffle && !(must_use_up_lines && leaps(shuffle->band, 2))) consider(std::move(shuffle));
   }
   return best;
 }

@@ -76,8 +76,8 @@ void add_rows_between(Band& band, int64_t width, std::vector<Band>& leftovers) {
 
 std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, const fuse::Program& program,
                                   double cost_to_beat) {
-  constexpr double kLeastCycles = 1.4;
-  if (kLeastCycles / permuter.width >= cost_to_beat) return std::nullopt;
+  const double least_cycles = permuter.costs.shared.of(1, 1) + permuter.costs.shared_load;
+  if (least_cycles / permuter.width >= cost_to_beat) return std::nullopt;
 
   Choice choice{band, {Family::shuffle, nullptr, {}}, {}};
   Band& period = choice.band;
@@ -85,7 +85,7 @@ std::optional<Choice> try_shuffle(const Band& band, const Permuter& permuter, co
   if (period.row_bytes < permuter.width) return std::nullopt;
   if (band.rows.size() > 1 && !has_room_for(std::ssize(band.rows), period, permuter.width))
     return std::nullopt;
-  add_rows_between(period, permuter.width, choice.leftovers);
+  add_rows_between(period, permuter.window, choice.leftovers);
 
   std::optional<Recipe> recipe = make_shuffle(period, permuter, program, cost_to_beat);
   if (!recipe) return std::nullopt;

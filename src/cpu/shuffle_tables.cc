@@ -1,5 +1,7 @@
 #include "cpu/shuffle_tables.h"
 
+#include <bit>
+
 #include "tensor/shape.h"
 
 namespace restride::cpu {
@@ -23,7 +25,12 @@ bool in_source_order(const Part& a, const Part& b) {
 class TableBuilder {
  public:
   TableBuilder(const Band& band, const Permuter& permuter, const fuse::Program& program, Tables& tables)
-      : band_(band), permuter_(permuter), width_(permuter.width), program_(program), tables_(tables) {}
+      : band_(band),
+        permuter_(permuter),
+        costs_(permuter.costs),
+        width_(permuter.width),
+        program_(program),
+        tables_(tables) {}
 
   // Cuts the rows into columns. The last of a row overlaps its neighbour instead of being short.
   bool lay_out_columns() {
@@ -67,7 +74,7 @@ class TableBuilder {
         for (int c = 0; c < columns; ++c) add_windows(c, shared);
         const auto count = static_cast<double>(shared.size());
         return {permuter_.shared[columns - 1][shared.size() - 1],
-                0.5 * (count + columns) + 0.4 * count * columns};
+                costs_.shared.of(columns, count * columns) + costs_.shared_load * count + stretch_cycles()};
       }
     }
 
@@ -89,7 +96,9 @@ class TableBuilder {
     if (stands_still)
       return {permuter_.repeated,
               0.5 * columns + (cycles + 4) / static_cast<double>(band_.loops.back().extent)};
-    if (fits_registers) return {permuter_.separate[columns - 1][most - 1], 0.7 * cycles};
+    if (fits_registers)
+      return {permuter_.separate[columns - 1][most - 1],
+              costs_.separate.of(columns, static_cast<double>(total)) + stretch_cycles()};
     if (!loads_are_whole) return {permuter_.listed_short, cycles};
     return {several_streams ? permuter_.listed_streams : permuter_.listed, cycles};
   }
@@ -102,10 +111,17 @@ class TableBuilder {
   };
   using Loads = SmallVector<Load, kMaxUnrolled>;
 
+  int64_t stretch() const { return band_.loops.empty() ? 1 : band_.loops.back().extent; }
+  double stretch_cycles() const { return costs_.stretch / static_cast<double>(stretch()); }
+
   double listed_cycles(int columns, size_t windows) const {
     const auto count = static_cast<double>(windows);
+    const int64_t groups = stretch() / Permuter::kMostStepsAtOnce +
+                           std::popcount<uint64_t>(stretch() % Permuter::kMostStepsAtOnce);
     // Large tables come from L2.
-    return width_ == kLine ? 1.8 * columns + (windows <= 128 ? 1.4 : 2.0) * count : columns + 0.9 * count;
+    const double from_l2 = windows > 128 ? 0.6 * count : 0;
+    return costs_.listed.of(columns, count) + from_l2 + stretch_cycles() +
+           costs_.reading.of(columns, count) * static_cast<double>(groups) / static_cast<double>(stretch());
   }
 
   std::span<Part> parts_of(int column) {
@@ -152,7 +168,8 @@ class TableBuilder {
     const auto [lowest, highest] = band_.travel(stream);
     const int64_t begin = band_.streams[stream].readable.begin - lowest;
     const int64_t end = band_.streams[stream].readable.end - highest;
-    if (end - begin >= width_) return {std::min(offset, end - width_), stream, static_cast<int>(width_)};
+    const int window = permuter_.window;
+    if (end - begin >= window) return {std::min(offset, end - window), stream, window};
     has_short_load_ = true;
     return {offset, stream, static_cast<int>(end - offset)};
   }
@@ -181,6 +198,7 @@ class TableBuilder {
 
   const Band& band_;
   const Permuter& permuter_;
+  const ShuffleCosts& costs_;
   const int64_t width_;
   const fuse::Program& program_;
   Tables& tables_;

@@ -51,7 +51,6 @@ TileShape shape_of(const Band& band, int64_t size, const Tables& tables) {
   if (std::abs(row_pitch) == band.written(band.row_bytes) && rows_are_consecutive(band, size) &&
       std::ranges::all_of(band.rows, [](const Row& row) { return row.targets == 0; }))
     shape.row_pitch = row_pitch < 0 ? -band.row_bytes : band.row_bytes;
-  shape.finishes_lines = sets_of_rows(band).fullest() > kSpareWays;
   const int64_t element_pitch = pitch_of(tables.offsets, std::identity());
   if (band.streams.size() == 1 && element_pitch % size == 0) shape.element_pitch = element_pitch;
   return shape;
@@ -106,6 +105,7 @@ std::optional<Choice> make_tile(const Band& given, int64_t size, Sides sides, co
 
   Tables& tables = choice.recipe.tables = list_elements(band, size);
   TileShape shape = shape_of(band, size, tables);
+  shape.finishes_lines = must_bypass || sets_of_rows(band).fullest() > kSpareWays;
   std::optional<Patching> patching =
       must_bypass ? choose_patches(shape, kernels, true) : cheapest_patching(choice, shape, kernels);
   if (!patching) return std::nullopt;
@@ -121,6 +121,76 @@ std::optional<Choice> make_tile(const Band& given, int64_t size, Sides sides, co
   return choice;
 }
 
+// Tries sides for one band. All of them are empirical: from Zen 5 for vectors of a whole line, and from Zen 3
+// for narrower ones, whose processors also have smaller caches.
+class TileChooser {
+ public:
+  TileChooser(const Band& band, int64_t size, const Kernels& kernels)
+      : band_(band), size_(size), kernels_(kernels), has_wide_vectors_(kernels.vector_width == kLine) {}
+
+  // Writes few rows, and takes one line from each of many source rows.
+  std::optional<Choice> past_cache() const {
+    if (!band_.casts.empty()) return std::nullopt;
+    if (!has_wide_vectors_) {
+      std::optional<Choice> choice = tile({side(8, 4, 4 * kLine), few_rows()}, true);
+      return choice && does_without_stage(choice->band) ? choice : std::nullopt;
+    }
+    std::optional<Choice> choice = tile({side(4, 4, 4 * kLine), few_rows()}, true);
+    return choice && crowds(*choice) ? tile({side(2, 16, 2 * kLine), side(4, 16, 128)}, true) : choice;
+  }
+
+  std::optional<Choice> from_memory() const {
+    const int64_t length = side(has_wide_vectors_ ? 16 : 8, 12, kMaxTileLength);
+    if (has_wide_vectors_ && size_ < kLine) {
+      std::optional<Choice> flat = tile({length, few_rows(), true});
+      if (flat && flat->band.row_bytes >= kEnoughRowBytes && !crowds(*flat)) return flat;
+    }
+    std::optional<Choice> choice = tile({length, side(4, 12, 128), true});
+    // The costs assume data in cache, where plain runs would win.
+    if (choice && size_ >= kLine) choice->recipe.cost = 0;
+    return choice;
+  }
+
+  std::optional<Choice> in_cache() const {
+    const int64_t rows = side(4, 16, 64);
+    if (band_.casts.empty()) {
+      std::optional<Choice> choice = tile({side(4, 16, 128), rows});
+      if (!choice || sets_of_rows(choice->band).fullest() <= kWays) return choice;
+      const bool collides = rows_collide(choice->band);
+      std::optional<Choice> flat = tile({side(8, 16, 512), few_rows()});
+      if (flat && !rows_collide(flat->band) && !(collides && segments_collide(flat->band))) return flat;
+      if (!collides) return choice;
+    }
+    // These go through scratch, where longer rows make up for the extra copy.
+    return tile({side(8, 16, band_.casts.empty() ? 256 : 128), rows, true});
+  }
+
+ private:
+  int64_t side(int64_t lines, int64_t least, int64_t most) const {
+    return std::clamp(lines * kLine / size_, least, most);
+  }
+  int64_t few_rows() const { return side(1, 4, kLine); }
+
+  // Prefetched lines that crowd into a few sets evict each other, unless bytes need so many anyway.
+  bool crowds(const Choice& choice) const { return size_ > 1 && segments_collide(choice.band); }
+
+  // With narrow vectors, a stage is up to twice as fast if either side crowds into a few sets, or if a large
+  // leftover would read the source a second time.
+  bool does_without_stage(const Band& tiled) const {
+    return sets_of_rows(tiled).fullest() <= 4 && !segments_collide(tiled) &&
+           8 * tiled.bytes() >= 7 * band_.bytes();
+  }
+
+  std::optional<Choice> tile(Sides sides, bool must_bypass = false) const {
+    return make_tile(band_, size_, sides, kernels_, must_bypass);
+  }
+
+  const Band& band_;
+  int64_t size_;
+  const Kernels& kernels_;
+  bool has_wide_vectors_;
+};
+
 }  // namespace
 
 std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
@@ -131,46 +201,10 @@ std::optional<Choice> try_tile(const Band& band, const Setting& setting) {
   const int64_t largest = setting.residence == Residence::memory ? 8 * kLine : kLine - 1;
   if (size > largest || size % band.source_type.size() != 0 || !can_be_tile(band, size)) return std::nullopt;
 
-  // All of these sides are empirical.
-  const auto side = [&](int64_t lines, int64_t least, int64_t most) {
-    return std::clamp(lines * kLine / size, least, most);
-  };
-  const auto tile = [&](Sides sides, bool must_bypass = false) {
-    return make_tile(band, size, sides, setting.kernels, must_bypass);
-  };
-  // From memory, it is best to write few rows and to take one line from each of many source rows. But
-  // prefetched lines that crowd into a few sets evict each other, unless bytes need so many anyway.
-  const int64_t few_rows = side(1, 4, kLine);
-  const auto crowds = [&](const Choice& choice) { return size > 1 && segments_collide(choice.band); };
-  if (setting.residence != Residence::cache && band.casts.empty()) {
-    std::optional<Choice> choice = tile({side(4, 4, 4 * kLine), few_rows}, true);
-    if (choice && crowds(*choice)) choice = tile({side(2, 16, 2 * kLine), side(4, 16, 128)}, true);
-    if (choice) return choice;
-  }
-  if (setting.residence == Residence::memory) {
-    // Processors with narrower vectors also have smaller caches, and do better with small square tiles.
-    const bool is_wide = setting.kernels.vector_width == kLine;
-    const int64_t length = side(is_wide ? 16 : 8, 12, kMaxTileLength);
-    if (is_wide && size < kLine) {
-      std::optional<Choice> choice = tile({length, few_rows, true});
-      if (choice && choice->band.row_bytes >= kEnoughRowBytes && !crowds(*choice)) return choice;
-    }
-    std::optional<Choice> choice = tile({length, side(4, 12, 128), true});
-    // The costs assume data in cache, where plain runs would win.
-    if (choice && size >= kLine) choice->recipe.cost = 0;
-    return choice;
-  }
-  const int64_t rows = side(4, 16, 64);
-  if (band.casts.empty()) {
-    std::optional<Choice> choice = tile({side(4, 16, 128), rows});
-    if (!choice || sets_of_rows(choice->band).fullest() <= kWays) return choice;
-    const bool collides = rows_collide(choice->band);
-    std::optional<Choice> flat = tile({side(8, 16, 512), few_rows});
-    if (flat && !rows_collide(flat->band) && !(collides && segments_collide(flat->band))) return flat;
-    if (!collides) return choice;
-  }
-  // These go through scratch, where longer rows make up for the extra copy.
-  return tile({side(8, 16, band.casts.empty() ? 256 : 128), rows, true});
+  const TileChooser chooser(band, size, setting.kernels);
+  if (setting.residence == Residence::cache) return chooser.in_cache();
+  if (std::optional<Choice> choice = chooser.past_cache()) return choice;
+  return setting.residence == Residence::memory ? chooser.from_memory() : chooser.in_cache();
 }
 
 }  // namespace restride::cpu

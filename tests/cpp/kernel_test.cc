@@ -44,6 +44,14 @@ TEST_P(Kernels, TransposesAtPowersOfTwo) {
   }
 }
 
+// From memory these go past the cache without a stage, since their rows start on lines and do not crowd.
+TEST_P(Kernels, TransposesToWholeLines) {
+  for (const int64_t length : {64, 320, 1344}) {
+    for (const int64_t rows : {16, 64, 75})
+      ASSERT_TRUE(matches_reference({transpose(fresh({2, length, rows}), {0, 2, 1})}));
+  }
+}
+
 TEST_P(Kernels, PackedPanels) {
   for (const int64_t panels : {18, 19}) {
     for (const int64_t width : {2, 4, 8, 16}) {

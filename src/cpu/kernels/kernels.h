@@ -38,7 +38,7 @@ struct Window {
   uint64_t mask;
   int64_t offset;
   int stream;
-  int readable;  // less than a vector only where the whole source is
+  int readable;  // less than a whole window only where the whole source is
 };
 
 /// One vector store of a shuffle.
@@ -72,13 +72,31 @@ static_assert(kMaxStreams - 1 <= UINT8_MAX);
 
 using Kernel = void (*)(const Tables&, Cursor&);
 
+/// Rough cycles for the parts of a shuffle, on the scale of the other families' costs.
+struct ShuffleCosts {
+  struct Parts {
+    double column, window;
+    double of(double columns, double windows) const { return columns * column + windows * window; }
+  };
+  /// For one step, by the kind of kernel. A shared window is merged into each column, but loaded only once.
+  Parts shared, separate, listed;
+  double shared_load;
+  /// Reading tables from memory, once for each group of steps.
+  Parts reading{};
+  /// Starting a stretch of the innermost loop.
+  double stretch = 0;
+};
+
 /// A byte-permute instruction and the shuffle kernels built on it.
 struct Permuter {
   static constexpr int kMaxUnrolled = 4;
   static constexpr int kMaxRepeatedColumns = 32;
+  static constexpr int kMostStepsAtOnce = 8;
 
-  int width;    // of a vector, in bytes
+  int width;    // of a column, in bytes
+  int window;   // the bytes of one load
   int granule;  // the bytes that move together
+  ShuffleCosts costs;
   /// Rewrites a window's byte indices and byte mask for the instruction.
   void (*encode)(Window&);
   /// Tables in registers, by [columns - 1][windows - 1]. Every column lists the same windows.
@@ -113,7 +131,7 @@ struct Kernels {
   /// By the number of planes. Null where there is none.
   Cover interleave[kMaxPlanes + 1], deinterleave[kMaxPlanes + 1];
 
-  SmallVector<Permuter, 2> permuters;  // widest first
+  SmallVector<Permuter, 3> permuters;  // in the order to try them
 
   /// Null for a pair that `can_cast` refuses.
   Convert (*convert)(TypeCode from, TypeCode to);

@@ -32,7 +32,7 @@ template <int kSteps, class Move>
 HWY_INLINE void for_each_copy(std::span<const Copy> copies, const StepGroup& steps, Move move) {
   for (const Copy& copy : copies) {
     std::byte* dst = steps.dst + copy.at;
-    const std::byte* src = steps.src[copy.stream] + copy.offset;
+    const std::byte* src = steps.source(copy.stream) + copy.offset;
     const int64_t src_step = steps.src_step[copy.stream];
     RESTRIDE_UNROLL for (int i = 0; i < kSteps; ++i, dst += steps.dst_step, src += src_step) {
       keep_in_registers(dst, src);
@@ -58,7 +58,7 @@ HWY_INLINE void copy_list(const Tables& tables, StepGroup steps) {
     const Copy& copy = *next++;
     for (int i = 0; i < kSteps; ++i) {
       copy_long(steps.dst + i * steps.dst_step + copy.at,
-                steps.src[copy.stream] + i * steps.src_step[copy.stream] + copy.offset, segment.length);
+                steps.source(copy.stream) + i * steps.src_step[copy.stream] + copy.offset, segment.length);
     }
   }
   for (const CopyGroup group : tables.copy_groups) {

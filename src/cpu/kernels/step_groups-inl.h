@@ -16,26 +16,29 @@ namespace restride::cpu::HWY_NAMESPACE {
 struct StepGroup {
   std::byte* dst;
   int64_t dst_step;
-  const std::byte* const* src;
+  const std::byte* const* src;  // at the start of the stretch
   const int64_t* src_step;
+  int64_t first = 0;  // of the steps, in the stretch
+
+  const std::byte* source(int stream) const { return src[stream] + first * src_step[stream]; }
 };
 
 /// Calls `move<kCount>(group)` for all steps of a cursor, in groups of the first of kCounts that fits.
 template <bool kOneStream, int... kCounts, class Move>
 HWY_INLINE void for_each_step_group(Cursor& cursor, Move move) {
-  const int64_t streams = kOneStream ? 1 : cursor.streams;
-  const int64_t first_src_step = cursor.src_step[0];
-  const std::byte* src[kOneStream ? 1 : kMaxStreams];
-  StepGroup group{nullptr, cursor.dst_step, src, kOneStream ? &first_src_step : cursor.src_step};
+  // Copies, which no store can change, stay in registers.
+  const int64_t only_src_step = cursor.src_step[0];
+  const std::byte* only_src = nullptr;
+  StepGroup group{nullptr, cursor.dst_step, kOneStream ? &only_src : cursor.src,
+                  kOneStream ? &only_src_step : cursor.src_step};
   do {
-    int64_t left = cursor.count;
+    const int64_t count = cursor.count;
+    only_src = cursor.src[0];
     group.dst = cursor.dst;
-    for (int64_t s = 0; s < streams; ++s) src[s] = cursor.src[s];
+    group.first = 0;
     const auto run_groups = [&]<int kCount>() HWY_ATTR {
-      for (; left >= kCount; left -= kCount, group.dst += kCount * group.dst_step) {
+      for (; group.first + kCount <= count; group.first += kCount, group.dst += kCount * group.dst_step)
         move.template operator()<kCount>(group);
-        for (int64_t s = 0; s < streams; ++s) src[s] += kCount * group.src_step[s];
-      }
     };
     (run_groups.template operator()<kCounts>(), ...);
   } while (cursor.next());

@@ -109,6 +109,30 @@ struct NarrowTile : Access {
   }
 };
 
+// For vectors narrower than a line: tiles abreast, whose rows are held back until kLines of each are whole.
+template <class Tile, int kLines, class Access = Plain<kWidth>>
+struct LineTile : Access {
+  static constexpr int kRowBytes = kLines * kLine, kAbreast = kRowBytes / kWidth;
+  static constexpr int kRows = Tile::kRows, kElements = kAbreast * Tile::kElements;
+  explicit LineTile(const Patch& patch) : Access(patch), tile(patch) {}
+
+  HWY_INLINE void move(std::byte* dst, const int64_t* rows, const std::byte* src,
+                       const int64_t* sources) const {
+    alignas(kWidth) std::byte lines[kRows * kRowBytes];
+    int64_t line_at[kRows];
+    RESTRIDE_UNROLL for (int row = 0; row < kRows; ++row) line_at[row] = row * kRowBytes;
+    RESTRIDE_UNROLL for (int i = 0; i < kAbreast; ++i)
+        tile.move(lines + i * kWidth, line_at, src, sources + i * Tile::kElements);
+    RESTRIDE_UNROLL for (int row = 0; row < kRows; ++row) {
+      std::byte* const line = dst + rows[row];
+      RESTRIDE_UNROLL for (int at = 0; at < kRowBytes;
+                           at += kWidth) this->write(line + at, load<kWidth>(lines + line_at[row] + at));
+    }
+  }
+
+  Tile tile;
+};
+
 // Elements of any size, one at a time.
 template <int kBytes, Fit kFit>
 struct ElementTile {
@@ -178,7 +202,8 @@ RegisterTile describe() {
   constexpr int kShuffles = std::countr_zero<unsigned>(std::min(kLoad, kStore) / kSlot);
   const double cycles = load_cycles(kLoad) / kLoad + store_cycles(kStore) / kStore +
                         kShuffles * kShuffleCycles / std::max(kLoad, kStore);
-  RegisterTile tile{cover<Tile, kLine / kStore>, Tile::kRows, Tile::kElements,
+  constexpr int kAbreast = std::max<int>(kLine / (Tile::kElements * kSlot), 1);
+  RegisterTile tile{cover<Tile, kAbreast>, Tile::kRows, Tile::kElements,
                     kRegisterTileCycles + cycles * kBytes};
   tile.writes_backwards = kLoad == kLane;
   return tile;
@@ -187,16 +212,22 @@ RegisterTile describe() {
 template <int kSize, int kBytes>
 void add_square_tiles(RegisterTiles& tiles) {
   if constexpr (kBytes > kSize) tiles.push_back(describe<SquareTile<kSize, kBytes>, kSize, kBytes, kBytes>());
-  // Narrower vectors would leave too many lines half written at once.
   if constexpr (kBytes == kLine) tiles.back().bypassing_cover = cover<SquareTile<kSize, kBytes, PastCache>>;
   if constexpr (kBytes > kLane) add_square_tiles<kSize, kBytes / 2>(tiles);
 }
 
 template <int kSize>
 void add_vector_tiles(RegisterTiles& tiles) {
+  // Smaller elements would need too many registers.
+  if constexpr (kWidth == 32 && kSize >= 4)
+    tiles.push_back(
+        describe<LineTile<SquareTile<kSize, kWidth>, kSize == kLane ? 2 : 1>, kSize, kWidth, kWidth>());
   add_square_tiles<kSize, kWidth>(tiles);
   if constexpr (kWidth > kLane) {
-    tiles.push_back(describe<NarrowTile<kSize, kLane, kWidth>, kSize, kLane, kWidth>());
+    using FewRows = NarrowTile<kSize, kLane, kWidth>;
+    tiles.push_back(describe<FewRows, kSize, kLane, kWidth>());
+    // Past the cache, it is best to write few rows at a time, and far along each.
+    if constexpr (kWidth < kLine) tiles.back().bypassing_cover = cover<LineTile<FewRows, 1, PastCache>, 16>;
     tiles.push_back(describe<NarrowTile<kSize, kWidth, kLane>, kSize, kWidth, kLane>());
   }
 #if HWY_MAX_BYTES == 64

@@ -132,19 +132,20 @@ HWY_INLINE Vector<kBytes> load_first(const std::byte* at, int count) {
 
 // A permute policy merges into `column` the granules of `window` that `index` and `mask` select.
 
-/// Any bytes of a 16-byte vector. An index with its top bit set gives zero.
+/// Any bytes of a 16-byte window, which is loaded into each lane. An index with its top bit set gives zero.
+template <int kColumnBytes>
 struct LanePermute {
-  static constexpr int kBytes = kLane, kGranule = 1;
+  static constexpr int kBytes = kColumnBytes, kWindowBytes = kLane, kGranule = 1;
   static constexpr uint8_t kUnselected = 0x80;
-  static HWY_INLINE Vector<16> merge(Vector<16> column, Vector<16> window, Vector<16> index,
-                                     uint64_t /*mask*/) {
+  static HWY_INLINE Vector<kBytes> merge(Vector<kBytes> column, Vector<kBytes> window, Vector<kBytes> index,
+                                         uint64_t /*mask*/) {
     return hn::Or(column, hn::TableLookupBytesOr0(window, index));
   }
 };
 
 #if HWY_TARGET == HWY_AVX3_DL
 struct WidePermute {
-  static constexpr int kBytes = 64, kGranule = 1;
+  static constexpr int kBytes = 64, kWindowBytes = kBytes, kGranule = 1;
   static constexpr uint8_t kUnselected = 0;
   static HWY_INLINE Vector<64> merge(Vector<64> column, Vector<64> window, Vector<64> index, uint64_t mask) {
     return {_mm512_mask_permutexvar_epi8(column.raw, mask, index.raw, window.raw)};
@@ -155,7 +156,7 @@ struct WidePermute {
 };
 #elif HWY_TARGET == HWY_AVX3
 struct WidePermute {
-  static constexpr int kBytes = 64, kGranule = 2;
+  static constexpr int kBytes = 64, kWindowBytes = kBytes, kGranule = 2;
   static constexpr uint8_t kUnselected = 0;
   static HWY_INLINE Vector<64> merge(Vector<64> column, Vector<64> window, Vector<64> index, uint64_t mask) {
     return {_mm512_mask_permutexvar_epi16(column.raw, static_cast<__mmask32>(mask), index.raw, window.raw)};
@@ -167,7 +168,7 @@ struct WidePermute {
 #elif HWY_TARGET == HWY_AVX2
 /// The permute ignores the top bit of an index, so that bit can steer the blend.
 struct WidePermute {
-  static constexpr int kBytes = 32, kGranule = 4;
+  static constexpr int kBytes = 32, kWindowBytes = kBytes, kGranule = 4;
   static constexpr uint8_t kUnselected = 0x80;
   static HWY_INLINE Vector<32> merge(Vector<32> column, Vector<32> window, Vector<32> index,
                                      uint64_t /*mask*/) {
