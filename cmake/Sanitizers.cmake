@@ -20,11 +20,11 @@ if(RESTRIDE_SANITIZE STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clan
 endif()
 
 function(restride_instrument_for_fuzzing target)
+  get_target_property(kernels ${target} RESTRIDE_KERNEL_SOURCES)
   # Edges alone: tracing comparisons too would slow every suite down several times.
   target_compile_options(${target} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   # A check in line for each access of an unrolled kernel, and a guard around each of its vectors, take Clang
   # minutes a file. This way it takes seconds, and every access to a tensor or a stage is still checked.
-  file(GLOB kernels ${PROJECT_SOURCE_DIR}/src/cpu/kernels/*.cc)
   set_property(SOURCE ${kernels} TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
     -fno-sanitize-address-use-after-scope -fsanitize-address-outline-instrumentation -mllvm -asan-stack=0)
 endfunction()

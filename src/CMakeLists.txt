@@ -21,3 +21,4 @@ restride_compile_by_folder(restride)
 # Each of these includes itself, once for each instruction set.
 file(GLOB kernels cpu/kernels/*.cc)
 set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(TARGET restride PROPERTY RESTRIDE_KERNEL_SOURCES ${kernels})

@@ -40,10 +40,10 @@ add_executable(restride_tests
   main.cc
   operation_errors_test.cc
   overlap_test.cc
+  past_cache_test.cc
   plan_test.cc
   random_chain_test.cc
   scalar_test.cc
-  streaming_test.cc
   support_test.cc
   threads_test.cc
 )

@@ -10,19 +10,19 @@ void check_aligned_and_not(const Twin& y) {
   EXPECT_TRUE(matches_reference({y}, {{Storage{.shift = 19}}}));
 }
 
-TEST(Streaming, PaddedRows) {
+TEST(PastCache, PaddedRows) {
   check_aligned_and_not(pad(input(c128, {2050, 2047}), {{1, 2}}, PadMode::reflect));
 }
 
-TEST(Streaming, Shuffles) { check_aligned_and_not(transpose(input(f32, {3, 5'600'001}), {1, 0})); }
+TEST(PastCache, Shuffles) { check_aligned_and_not(transpose(input(f32, {3, 5'600'001}), {1, 0})); }
 
-TEST(Streaming, TransposeOfWholeLines) { check_aligned_and_not(transpose(input(f32, {4096, 4112}), {1, 0})); }
+TEST(PastCache, TransposeOfWholeLines) { check_aligned_and_not(transpose(input(f32, {4096, 4112}), {1, 0})); }
 
-TEST(Streaming, TransposeOfOddExtents) { check_aligned_and_not(transpose(input(f64, {2903, 2897}), {1, 0})); }
+TEST(PastCache, TransposeOfOddExtents) { check_aligned_and_not(transpose(input(f64, {2903, 2897}), {1, 0})); }
 
-TEST(Streaming, Cast) { check_aligned_and_not(astype(flip(input(u8, {2903, 2897}), {0}), f64)); }
+TEST(PastCache, Cast) { check_aligned_and_not(astype(flip(input(u8, {2903, 2897}), {0}), f64)); }
 
-TEST(Streaming, Broadcast) { check_aligned_and_not(broadcast_to(input(c128, {41}), {41, 102'401}, 0)); }
+TEST(PastCache, Broadcast) { check_aligned_and_not(broadcast_to(input(c128, {41}), {41, 102'401}, 0)); }
 
 }  // namespace
 }  // namespace restride::test
