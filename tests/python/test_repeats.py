@@ -170,6 +170,15 @@ def test_a_captured_array_is_read_on_every_call():
         assert fused(numbered(1)).tolist() == [1, i, i]
 
 
+@pytest.mark.parametrize("kind", [np.array, list])
+def test_a_long_list_of_indices_is_read_on_every_call(kind):
+    x, indices = numbered(50, 3), kind(np.random.default_rng(0).integers(0, 49, 3000).tolist())
+    fused = rs.fuse(lambda x: rs.take(x, indices, 0))
+    for last in [1] * ENOUGH + [49]:
+        indices[-1] = last
+        assert_same(fused(x), x[indices])
+
+
 def test_values_that_outlive_a_call_keep_their_own_arguments():
     kept = []
     fused = rs.fuse(lambda x, keeps: kept.extend([x, x[1:], np.roll(x, 1)] * keeps) or x[::-1])

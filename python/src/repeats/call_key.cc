@@ -6,6 +6,7 @@
 namespace restride::python {
 
 CallKey::CallKey(const Operation& operation, Dialect dialect, const CallArguments& arguments) : CallKey() {
+  dialect_ = dialect;
   add_address(&operation);
   add(Tag::call, static_cast<int64_t>(dialect));
   is_complete_ = add_arguments(arguments, operation.signature.input_index(), operation.signature.out_index());

@@ -74,11 +74,13 @@ class CallKey {
   bool add_lazy(const Lazy& lazy, bool is_disguised);
   void* add_array(PyObject* object);
   bool add_out(PyObject* object);
+  Py_ssize_t max_items() const;
   bool add_constant(PyObject* object, int depth = 0);
   bool add_text(PyObject* object);
   bool add_rare_constant(PyObject* object);
 
   bool is_complete_ = false;
+  Dialect dialect_ = Dialect::numpy;
   Recording* recording_ = nullptr;
   /// Of the first lazy value or the last array, and of `out`. Null for NumPy's own arrays.
   const Kind* kind_ = nullptr;

@@ -6,11 +6,14 @@
 namespace restride::python {
 namespace {
 
-/// Longer constants are lists of indices, which seldom come again.
+/// Longer constants are lists of indices, which seldom come again, and which an eager call need not plan.
 constexpr Py_ssize_t kMaxItems = 256;
+/// In a fused call, restride's own functions record such a list, which takes far longer than spelling it.
+constexpr Py_ssize_t kMaxRecordedItems = 1 << 17;
 constexpr int kMaxDepth = 2;
-/// Bounds nested lists, whose lengths multiply. The inputs, which may be any number, bring their own room.
-constexpr Py_ssize_t kMaxWords = 4 * kMaxItems;
+/// These bound nested lists, whose lengths multiply. The inputs, which may be any number, bring their own
+/// room.
+constexpr Py_ssize_t kWordsPerItem = 4;
 constexpr Py_ssize_t kWordsPerInput = 16;
 
 /// Such a type is never freed, so its address names it.
@@ -24,6 +27,10 @@ bool names_the_present(PyObject* ascii) {
 }
 
 }  // namespace
+
+Py_ssize_t CallKey::max_items() const {
+  return recording_ && dialect_ == Dialect::restride ? kMaxRecordedItems : kMaxItems;
+}
 
 bool CallKey::add_constant(PyObject* object, int depth) {
   if (PyLong_CheckExact(object)) {
@@ -40,10 +47,10 @@ bool CallKey::add_constant(PyObject* object, int depth) {
   if (depth <= kMaxDepth && is_list_or_tuple(object) && is_static(Py_TYPE(object))) {
     add(Tag::sequence, Py_SIZE(object));
     add_address(Py_TYPE(object));  // as an index, a list is no tuple
-    if (Py_SIZE(object) > kMaxItems) return false;
+    if (Py_SIZE(object) > max_items()) return false;
     for (PyObject* item : items_of(object)) {
       if (!add_constant(item, depth + 1) ||
-          std::ssize(words_) > kMaxWords + kWordsPerInput * std::ssize(inputs_))
+          std::ssize(words_) > kWordsPerItem * max_items() + kWordsPerInput * std::ssize(inputs_))
         return false;
     }
     return true;
@@ -87,7 +94,7 @@ bool CallKey::add_rare_constant(PyObject* object) {
   if (PyArray_CheckExact(object)) {
     PyArrayObject* array = as_ndarray(object);
     if (PyArray_ISSTRING(array)) return false;  // it may name the present
-    if (!add_array(object) || !PyArray_IS_C_CONTIGUOUS(array) || PyArray_SIZE(array) > kMaxItems)
+    if (!add_array(object) || !PyArray_IS_C_CONTIGUOUS(array) || PyArray_SIZE(array) > max_items())
       return false;
     add_bytes(PyArray_DATA(array), PyArray_NBYTES(array));
     return true;
