@@ -10,6 +10,7 @@
 #include "restride/gather.h"
 #include "restride/gradient.h"
 #include "restride/graph.h"
+#include "restride/join.h"
 #include "restride/ops.h"
 #include "restride/pack.h"
 #include "restride/plan.h"

@@ -8,6 +8,7 @@
 #include "restride/eager.h"
 #include "restride/ops.h"
 #include "runtime/aliasing.h"
+#include "runtime/write_dense.h"
 #include "tensor/shape.h"
 
 namespace restride {
@@ -96,24 +97,16 @@ std::optional<ConstView> tables_in_place(const Value& x, Ints shape) {
   return ConstView(input.data, *std::move(desc));
 }
 
-/// Into a dense array, or else through one.
 void look_up(const ConstView& tables, Ints indices, const View& out, Executor* executor) {
   const Dims &shape = tables.desc.shape(), &strides = tables.desc.strides();
-  const TensorDesc dense(out.desc.dtype(), out.desc.shape());
   const ConstView index_list(indices.data(), {std::ssize(indices)});
-  const bool is_direct = !check_addresses({{&tables.desc, 1}, &tables.data}, {{&out.desc, 1}, &out.data},
-                                          {{&index_list.desc, 1}, &index_list.data}) &&
-                         out.desc == dense;
-  const Buffer temporary = is_direct ? Buffer() : Buffer(dense.byte_size());
-  const Lookup lookup{static_cast<const std::byte*>(tables.data),
-                      strides[0],
-                      strides[1],
-                      shape[1],
-                      shape[2] * dense.dtype().size(),
-                      indices,
-                      is_direct ? static_cast<std::byte*>(out.data) : temporary.data()};
-  lookup.run(shape[0] * std::ssize(indices), executor);
-  if (!is_direct) copy(ConstView(temporary.data(), dense), out, executor);
+  const bool may_overlap = check_addresses({{&tables.desc, 1}, &tables.data}, {{&out.desc, 1}, &out.data},
+                                           {{&index_list.desc, 1}, &index_list.data});
+  write_dense(out, may_overlap, executor, [&](std::byte* dst) {
+    const Lookup lookup{static_cast<const std::byte*>(tables.data), strides[0], strides[1], shape[1],
+                        shape[2] * out.desc.dtype().size(),         indices,    dst};
+    lookup.run(shape[0] * std::ssize(indices), executor);
+  });
 }
 
 }  // namespace

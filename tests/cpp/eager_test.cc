@@ -68,6 +68,25 @@ TEST(Eager, GathersFromAnyValue) {
   EXPECT_EQ((Numbers{y[0], y[1]}), (Numbers{5, 0}));
 }
 
+TEST(Eager, JoinsDenseRows) {
+  const Numbers other = {10, 11};
+  const std::vector<DenseRows> inputs = {{kSix.data(), 12}, {nullptr, 0}, {other.data(), 4}};
+  Numbers y(8, -1);
+  const View out(y.data(), {2, 4});
+  EXPECT_REFUSED(join(inputs, 1, out), ErrorKind::value, "16 bytes", "32");
+  EXPECT_REFUSED(join(inputs, -2, out), ErrorKind::value, "negative");
+  EXPECT_REFUSED(join({{nullptr, 16}}, 2, out), ErrorKind::value, "input 0", "null");
+  EXPECT_REFUSED(join({{kSix.data(), 20}, {kSix.data(), -4}}, 2, out), ErrorKind::value, "input 1", "-4");
+  EXPECT_REFUSED(join(inputs, 2, out.on(Device::cuda())), ErrorKind::value, "CPU");
+  EXPECT_EQ(y, Numbers(8, -1));
+  join(inputs, 2, out);
+  EXPECT_EQ(y, (Numbers{0, 1, 2, 10, 3, 4, 5, 11}));
+  join({{&y[4], 16}, {y.data(), 16}}, 1, out);
+  EXPECT_EQ(y, (Numbers{3, 4, 5, 11, 0, 1, 2, 10}));
+  join(inputs, 2, View(y.data(), TensorDesc::strided(out.desc.dtype(), {2, 4}, {4, 8})));
+  EXPECT_EQ(y, (Numbers{0, 3, 1, 4, 2, 5, 10, 11}));
+}
+
 TEST(PlanCache, ReusesAPlanForNewAddresses) {
   clear_plan_cache();
   const PlanCacheStats before = plan_cache_stats();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -64,13 +65,15 @@ class Call {
   /// Whether the call is part of a plan, where nothing can be left to NumPy.
   bool is_planned() const;
 
-  /// Whether `gather` may be used: the call is eager, on the CPU and not known to repeat, and autograd does
-  /// not follow it.
-  bool can_gather() const {
+  /// Whether it may do without a plan: the call is eager, on the CPU and not known to repeat, and autograd
+  /// does not follow it.
+  bool can_run_unplanned() const {
     return !is_numpy() && !first_lazy_ && !imports_ && !sources_ && !device_.is_cuda();
   }
-  /// The array for `take(x, indices, indices_shape, axis)`, with no plan for the indices unless one is cheap.
-  nb::object gather(const Value& x, Ints indices, Ints indices_shape, int64_t axis) const;
+  /// The array for a result of that shape, which `write` fills without the GIL. `input` gives its type, and
+  /// its layout if the rank is the same.
+  nb::object run_unplanned(const Value& input, Ints shape,
+                           const std::function<void(const View&)>& write) const;
 
   // For the front ends
 

@@ -3,7 +3,6 @@
 #include "arrays/result.h"
 #include "fusing/lazy.h"
 #include "operations/call.h"
-#include "restride/gather.h"
 
 namespace restride::python {
 
@@ -18,19 +17,15 @@ Operand Call::result(Value&& value) const {
   return operand;
 }
 
-nb::object Call::gather(const Value& x, Ints indices, Ints indices_shape, int64_t axis) const {
-  const Ints extents = x.shape();
-  const size_t along = axis < 0 ? axis + x.rank() : axis;
-  Dims shape(extents.first(along));
-  shape.append(indices_shape);
-  shape.append(extents.subspan(along + 1));
-  Value like = on_behalf_of(name(), [&] { return full(x.dtype(), shape, {}); });
-  if (like.rank() == x.rank()) like = reorder(like, x.layout());
+nb::object Call::run_unplanned(const Value& input, Ints shape,
+                               const std::function<void(const View&)>& write) const {
+  Value like = on_behalf_of(name(), [&] { return full(input.dtype(), shape, {}); });
+  if (like.rank() == input.rank()) like = reorder(like, input.layout());
 
   const Destination destination = Destination::of(result(std::move(like)), out(), name());
   on_behalf_of(name(), [&] {
     const GilRelease release(destination.view().desc.byte_size());
-    restride::gather(x, indices, axis, destination.view());
+    write(destination.view());
   });
   return destination.finish();
 }

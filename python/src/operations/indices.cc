@@ -133,6 +133,15 @@ bool are_costly(int64_t count, const Value& x, int64_t axis) {
          is_costly_to_plan(count, bytes);
 }
 
+nb::object gathered(const Call& call, const Value& x, Ints indices, Ints indices_shape, int64_t axis) {
+  const Ints extents = x.shape();
+  const size_t along = axis < 0 ? axis + x.rank() : axis;
+  Dims shape(extents.first(along));
+  shape.append(indices_shape);
+  shape.append(extents.subspan(along + 1));
+  return call.run_unplanned(x, shape, [&](const View& out) { gather(x, indices, axis, out); });
+}
+
 void refuse_costly(const Call& call, int64_t count, const Value& x, int64_t axis) {
   // A shorter list is more likely a constant, whose plan will be used again.
   constexpr int64_t kAlwaysRecorded = 256;

@@ -22,4 +22,7 @@ bool are_costly(int64_t count, const Value& x, int64_t axis);
 /// If they are, and are many, leaves a call in NumPy's dialect to NumPy, unless it is part of a plan.
 void refuse_costly(const Call& call, int64_t count, const Value& x, int64_t axis);
 
+/// The array for `take(x, indices, indices_shape, axis)`, with no plan for the indices unless one is cheap.
+nb::object gathered(const Call& call, const Value& x, Ints indices, Ints indices_shape, int64_t axis);
+
 }  // namespace restride::python

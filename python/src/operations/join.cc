@@ -1,4 +1,5 @@
 #include "operations/call.h"
+#include "operations/unplanned_join.h"
 
 namespace restride::python {
 namespace {
@@ -26,6 +27,10 @@ Value concatenate_in_order(Call& call, Span<Value> inputs, int64_t axis) {
 Results apply_concatenate(Call& call) {
   const auto [arrays, axis, out, dtype, casting] = call.arguments<5>();
   check_casting(casting, dtype);
+  if (!dtype.given()) {
+    if (nb::object array = join_unplanned(call, Joining::concatenate, arrays, axis); array.is_valid())
+      return array;
+  }
   std::vector<Value> inputs = inputs_to_join(call, arrays, dtype);
   if (!axis.object().is_none()) return concatenate_in_order(call, inputs, axis.to_int(0));
   for (Value& input : inputs) input = flattened(input);
@@ -35,6 +40,9 @@ Results apply_concatenate(Call& call) {
 Results apply_stack(Call& call) {
   const auto [arrays, axis, out, dtype, casting] = call.arguments<5>();
   check_casting(casting, dtype);
+  if (!dtype.given()) {
+    if (nb::object array = join_unplanned(call, Joining::stack, arrays, axis); array.is_valid()) return array;
+  }
   std::vector<Value> inputs = inputs_to_join(call, arrays, dtype);
   Value stacked = stack(inputs, axis.to_int(0));
   if (call.order().follows_numpy() && !call.order().has_only_row_major_inputs()) {

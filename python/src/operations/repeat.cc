@@ -46,9 +46,9 @@ Results apply_repeat(Call& call) {
   const Dims counts = repeats.to_ints();
   const int64_t count = std::ssize(counts);
   refuse_costly(call, count, input, along);
-  if (call.can_gather() && count == extent_or_zero(input, along) && are_costly(count, input, along)) {
+  if (call.can_run_unplanned() && count == extent_or_zero(input, along) && are_costly(count, input, along)) {
     if (const std::optional<Dims> indices = spelled_out(counts))
-      return call.gather(input, *indices, {std::ssize(*indices)}, along);
+      return gathered(call, input, *indices, {std::ssize(*indices)}, along);
   }
   return repeat(input, counts, along);
 }

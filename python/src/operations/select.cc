@@ -42,8 +42,8 @@ Results apply_take(Call& call) {
   }
   const int64_t count = std::ssize(indices.values);
   refuse_costly(call, count, input, along);
-  if (call.can_gather() && are_costly(count, input, along))
-    return call.gather(input, indices.values, indices.shape, along);
+  if (call.can_run_unplanned() && are_costly(count, input, along))
+    return gathered(call, input, indices.values, indices.shape, along);
   return take(input, indices.values, indices.shape, along);
 }
 

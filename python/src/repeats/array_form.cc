@@ -31,6 +31,7 @@ std::optional<ArrayForm> ArrayForm::of_foreign(PyObject* object, QuickDescriber&
   return ArrayForm{address_of(tensor),
                    kind,
                    std::bit_cast<uint32_t>(tensor.dtype),
+                   tensor.dtype.bits * tensor.dtype.lanes / 8,
                    {tensor.shape, rank},
                    {tensor.strides, rank}};
 }

@@ -25,6 +25,7 @@ struct ArrayForm {
   /// Null for NumPy's own type, which is the quickest to tell.
   const Kind* kind;
   int64_t type;
+  int64_t element_size;
   /// They last until Python code runs. The strides are in the library's own unit.
   Ints shape;
   Ints strides;
@@ -37,8 +38,8 @@ struct ArrayForm {
     const int64_t type = number_of(PyArray_DESCR(array));
     if (type < 0) return std::nullopt;
     const size_t rank = PyArray_NDIM(array);
-    return ArrayForm{
-        PyArray_DATA(array), nullptr, type, {PyArray_DIMS(array), rank}, {PyArray_STRIDES(array), rank}};
+    const Ints shape(PyArray_DIMS(array), rank), strides(PyArray_STRIDES(array), rank);
+    return ArrayForm{PyArray_DATA(array), nullptr, type, PyArray_ITEMSIZE(array), shape, strides};
   }
   static std::optional<ArrayForm> of_foreign(PyObject* object, QuickDescriber& describer);
 
