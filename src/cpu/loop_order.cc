@@ -90,7 +90,7 @@ void lengthen_stretches(Band& band, std::vector<Band>& leftovers) {
   const BandLoop& inner = band.loops.back();
   const int64_t bytes = band.step_bytes() * inner.extent;
   const size_t next = band.loops.size() - 2;
-  if (inner.extent > 3 || bytes > 4 * kLine || !band.overlap.empty() ||
+  if (inner.extent > 4 || bytes > 4 * kLine || !band.overlap.empty() ||
       band.loops[next].extent < 4 * inner.extent)
     return;
   const int64_t block = kBlockBytes * 4 / bytes;
